@@ -1,0 +1,167 @@
+"""The embedder and the NLI judge: download, quantize, keep and run. Knows nothing of engrams.
+
+Importing this package is cheap. numpy, onnxruntime, tokenizers and huggingface_hub wait until a model
+is loaded or built.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from . import catalog, store
+from .catalog import EMBEDDER, STOCK, TUNED, model_dir
+from .errors import DamagedModelError, ModelError
+from .store import Facts, Progress, disk_used, remove
+from .tuning import read_adapter
+
+if TYPE_CHECKING:
+    from .tensors import Floats
+
+__all__ = [
+    "EMBEDDER",
+    "EXITED",
+    "STOCK",
+    "TUNED",
+    "Embedder",
+    "Judge",
+    "ModelError",
+    "calibration",
+    "device",
+    "disk_used",
+    "embedder_id",
+    "export",
+    "is_built",
+    "judge_id",
+    "load_embedder",
+    "load_judge",
+    "model_dir",
+    "precision",
+    "pull",
+    "remove",
+]
+
+EXITED = -30.0
+"""The logit of a pair that left at an early exit."""
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors, [len(texts), 384]."""
+
+
+class Judge(Protocol):
+    def logits(self, pairs: Sequence[tuple[str, str]], *, early_exit: bool = True) -> list[float]:
+        """The uncalibrated log-odds of a contradiction for each pair, read in the given order."""
+
+    def exit_logits(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+        """For each pair, the logit of every early exit and then the final one."""
+
+
+def _to_stderr(message: str) -> None:
+    print(f"engramlint: {message}", file=sys.stderr, flush=True)
+
+
+def embedder_id() -> str:
+    """A cache key that changes whenever the vectors would."""
+    return catalog.folder_of(EMBEDDER).name
+
+
+def judge_id(name: str = TUNED) -> str:
+    """A cache key that changes whenever the raw logits would."""
+    if name == TUNED:
+        adapter = read_adapter()
+        return f"{catalog.tuned_folder(adapter).name}-{catalog.fingerprint(adapter.exits)}"
+    folder = catalog.folder_of(name)
+    if name == STOCK:
+        return folder.name
+    try:
+        return f"{folder.name}-{catalog.fingerprint(store.read_manifest(folder)['checksum'])}"
+    except DamagedModelError:
+        return f"{folder.name}-absent"  # Loading it will say what to do.
+
+
+def calibration(name: str = TUNED) -> tuple[float, float]:
+    """Scale and shift, such that the probability is sigmoid(scale * logit + shift)."""
+    if name != TUNED:
+        return 1.0, 0.0
+    adapter = read_adapter()
+    return adapter.scale, adapter.shift
+
+
+def is_built(name: str) -> bool:
+    return precision(name) is not None
+
+
+def precision(name: str) -> str | None:
+    """`int8`, `fp32` if quantization failed its self-check, or None if the model is not built."""
+    try:
+        return str(store.read_manifest(catalog.folder_of(name))["facts"]["precision"])
+    except ModelError:
+        return None
+
+
+def device() -> str:
+    """The provider, instruction set and number of threads that the models run on."""
+    from .runtime import describe_device
+
+    return describe_device()
+
+
+def load_embedder(*, download: bool, progress: Progress = _to_stderr) -> Embedder:
+    """With `download`, a missing or damaged model is fetched and built; without, that is a ModelError."""
+    folder, _ = _provide(EMBEDDER, download, progress)
+    from . import embedder
+
+    return embedder.Embedder(folder)
+
+
+def load_judge(name: str = TUNED, *, download: bool, progress: Progress = _to_stderr) -> Judge:
+    """`tuned`, `stock` or the name of an exported model. `download` is as for `load_embedder`."""
+    if name == EMBEDDER:
+        raise ModelError("the embedder is not a judge; use `tuned`, `stock` or the name of an exported model")
+    folder, facts = _provide(name, download, progress)
+    if name not in (TUNED, STOCK):
+        from .exported import ExportedJudge
+
+        return ExportedJudge(folder, facts)
+    from .judge import SegmentedJudge
+
+    return SegmentedJudge(folder, read_adapter().exits if name == TUNED else ())
+
+
+def pull(names: Iterable[str] = (EMBEDDER, TUNED), *, progress: Progress = _to_stderr) -> list[Path]:
+    """Build the models that are missing, and those whose files fail a full checksum."""
+    return [_provide(name, True, progress, thorough=True)[0] for name in names]
+
+
+def export(source: str, *, progress: Progress = _to_stderr) -> str:
+    """Bring in an NLI checkpoint from the hub or a folder, through optimum. Returns the judge's name."""
+    from .exporting import export_checkpoint
+
+    return export_checkpoint(source, progress)
+
+
+def _provide(name: str, download: bool, say: Progress, *, thorough: bool = False) -> tuple[Path, Facts]:
+    folder = catalog.folder_of(name)
+    try:
+        return folder, store.verify(folder, thorough=thorough)
+    except DamagedModelError as error:
+        exists = os.path.exists(folder)
+        if not download or name not in catalog.BUILT_IN:
+            why = error if exists else f"the model `{name}` is not in {folder.parent}"
+            raise ModelError(f"{why}; run {catalog.remedy(name)}") from error
+        if exists:
+            say(f"{error}; building it again")
+
+    def make(staged: Path) -> Facts:
+        from . import build
+
+        if name == EMBEDDER:
+            return build.build_embedder(staged, say)
+        return build.build_judge(staged, say, read_adapter() if name == TUNED else None)
+
+    return folder, store.install(folder, make, say)

@@ -1,0 +1,60 @@
+"""Pinned checkpoint files, through huggingface_hub and its cache."""
+
+from __future__ import annotations
+
+import errno
+import logging
+from pathlib import Path
+
+from .catalog import Checkpoint
+from .errors import ModelError, summary
+from .store import Progress, sha256, write_failure
+
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST)
+
+
+def fetch(checkpoint: Checkpoint, filename: str, say: Progress) -> Path:
+    """The local path of one file, with its checksum verified."""
+    from huggingface_hub import try_to_load_from_cache
+
+    expected = checkpoint.sha256[filename]
+    try:
+        cached = try_to_load_from_cache(checkpoint.repository, filename, revision=checkpoint.revision)
+        if isinstance(cached, str) and sha256(Path(cached)) == expected:
+            return Path(cached)
+    except OSError:
+        cached = None
+    say(f"downloading {filename} of {checkpoint.repository}")
+    path = _download(checkpoint, filename, again=isinstance(cached, str))
+    if sha256(path) != expected:
+        raise ModelError(
+            f"the downloaded {filename} of {checkpoint.repository} has the wrong checksum; "
+            "check any proxy or HF_ENDPOINT mirror, then run `engramlint model pull`"
+        )
+    return path
+
+
+def _download(checkpoint: Checkpoint, filename: str, *, again: bool) -> Path:
+    from huggingface_hub import constants, hf_hub_download
+
+    # The library logs every retry, which would bury our one line.
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    if level == logging.WARNING:
+        logger.setLevel(logging.ERROR)
+    try:
+        return Path(
+            hf_hub_download(
+                checkpoint.repository, filename, revision=checkpoint.revision, force_download=again
+            )
+        )
+    except Exception as error:  # Its errors come from whichever HTTP library the installed version uses.
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+            raise write_failure(error, constants.HF_HUB_CACHE, "HF_HUB_CACHE") from error
+        why = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else summary(error.__cause__ or error)
+        raise ModelError(
+            f"cannot download {checkpoint.repository} ({why}); "
+            "run `engramlint model pull` once with network access"
+        ) from error
+    finally:
+        logger.setLevel(level)
