@@ -18,15 +18,15 @@ from .samples import CALIBRATION, EMBEDDER_KNOWN, STOCK_KNOWN
 from .selfcheck import scores_agree, vectors_agree
 from .store import Facts, Progress, sha256
 from .tensors import Tensors
-from .tokens import write_tokenizer
 from .tuning import Adapter
+from .vocabulary import write_vocabulary
 
 
 def build_embedder(folder: Path, say: Progress) -> Facts:
     checkpoint = Tensors(fetch(EMBEDDER_CHECKPOINT, "model.safetensors", say))
     tokenizer = fetch(EMBEDDER_CHECKPOINT, "tokenizer.json", say)
     say("building the embedder (once)")
-    write_tokenizer(tokenizer, folder)
+    write_vocabulary(tokenizer, folder)
     checkpoint.copy(modernbert.TABLE, folder / table.FILE)
     network = modernbert.ModernBert(checkpoint)
     texts = [text for known in STOCK_KNOWN for text in (known.a, known.b)]
@@ -34,7 +34,7 @@ def build_embedder(folder: Path, say: Progress) -> Facts:
     network.write(folder, observed)
     embedder = Embedder(folder)
     samples = embedder.encode([text for pair in CALIBRATION for text in pair])
-    statistics = channel_statistics(map(embedder.outputs, samples))
+    statistics = channel_statistics(embedder.outputs([ids]) for ids in samples)
     reference = embedder.embed(texts)
     del embedder  # It maps the files that are about to be rewritten.
 
@@ -43,7 +43,7 @@ def build_embedder(folder: Path, say: Progress) -> Facts:
         cosines = (vectors[::2] * vectors[1::2]).sum(1)
         return vectors_agree(vectors, reference) and np.allclose(cosines, EMBEDDER_KNOWN, rtol=0, atol=0.02)
 
-    return _first_that_holds("embedder", lambda way: network.write(folder, way), Int8(statistics), holds, say)
+    return first_that_holds("embedder", lambda way: network.write(folder, way), Int8(statistics), holds, say)
 
 
 def build_judge(folder: Path, say: Progress, adapter: Adapter | None = None) -> Facts:
@@ -53,7 +53,7 @@ def build_judge(folder: Path, say: Progress, adapter: Adapter | None = None) -> 
     checkpoint = Tensors(fetch(JUDGE_CHECKPOINT, "model.safetensors", say))
     tokenizer = fetch(JUDGE_CHECKPOINT, "tokenizer.json", say)
     say("building the judge (once)")
-    write_tokenizer(tokenizer, folder)
+    write_vocabulary(tokenizer, folder)
     checkpoint.copy(deberta.TABLE, folder / table.FILE)
     network = deberta.Deberta(checkpoint, updates, [item.layers for item in exits])
 
@@ -71,7 +71,7 @@ def build_judge(folder: Path, say: Progress, adapter: Adapter | None = None) -> 
         logits = SegmentedJudge(folder, exits).logits([(item.a, item.b) for item in known], early_exit=False)
         return scores_agree(logits, [item.logit for item in known])
 
-    return _first_that_holds("judge", lambda way: network.write(folder, way), Int8(statistics), holds, say)
+    return first_that_holds("judge", lambda way: network.write(folder, way), Int8(statistics), holds, say)
 
 
 def _adapter_weights(adapter: Adapter) -> Tensors:
@@ -86,7 +86,7 @@ def _adapter_weights(adapter: Adapter) -> Tensors:
     raise ModelError(f"{adapter.weights} does not have the checksum that adapter.json gives; {advice}")
 
 
-def _first_that_holds(
+def first_that_holds(
     what: str, write: Callable[[Linear], None], int8: Linear, holds: Callable[[], bool], say: Progress
 ) -> Facts:
     write(int8)

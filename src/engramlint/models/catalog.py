@@ -17,7 +17,7 @@ STOCK = "stock"
 BUILT_IN = (EMBEDDER, TUNED, STOCK)
 
 # Raise this with any change to graphs, quantization, samples or tokenization: it retires builds and scores.
-RECIPE = 1
+RECIPE = 3
 
 
 class Checkpoint(NamedTuple):

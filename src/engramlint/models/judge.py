@@ -11,6 +11,7 @@ from .table import Table
 from .tensors import Floats
 from .tokens import Tokenizer
 from .tuning import Exit
+from .vocabulary import Vocabulary
 
 SIDE_TOKENS = 254
 _CLS, _SEP = 1, 2
@@ -18,7 +19,9 @@ _CLS, _SEP = 1, 2
 Pairs = Sequence[tuple[str, str]]
 
 
-def encode_sides(tokenizer: Tokenizer, pairs: Pairs, limit: int) -> list[tuple[list[int], list[int]]]:
+def encode_sides(
+    tokenizer: Tokenizer | Vocabulary, pairs: Pairs, limit: int
+) -> list[tuple[list[int], list[int]]]:
     """Each side is cut on its own, so a long line cannot crowd out the other."""
     texts = list(dict.fromkeys(text for pair in pairs for text in pair))
     ids = dict(zip(texts, tokenizer.encode(texts, limit), strict=True))
@@ -29,7 +32,7 @@ class SegmentedJudge:
     """The tuned or the stock judge."""
 
     def __init__(self, folder: Path, exits: Sequence[Exit] = ()) -> None:
-        self._tokenizer = Tokenizer(folder)
+        self._tokenizer = Vocabulary(folder)
         self._table = Table(folder, deberta.WIDTH, "F16")
         self._exits = exits
         self._segments = [Session(deberta.segment_path(folder, number)) for number in range(len(exits) + 1)]

@@ -17,10 +17,6 @@ from .tensors import Floats
 
 TAP = "tap:"
 
-# Without VNNI, x86 adds two unsigned x signed products in 16 bits: 2 * 255 * 64 is the most that fits.
-# The same limit everywhere means that a build stays right when it is copied to another processor.
-WEIGHT_LIMIT = 64
-
 _GELU_FLOOR = 0.17  # gelu never goes further below zero, so nearly all codes can go to positive values.
 _GELU_ZERO = 15
 
@@ -64,6 +60,19 @@ def channel_statistics(runs: Iterable[Mapping[str, Floats]]) -> dict[str, Channe
     }
 
 
+def quantize_weight(weight: Floats) -> tuple[Floats, Floats]:
+    """Whole numbers that fit int8, and the size of their step for each output.
+
+    Without VNNI, x86 adds the products of each two neighbouring inputs in 16 bits, which hold 255 * 128.
+    Bounding just those sums keeps half a bit more than the usual seven-bit weights. The bound applies
+    everywhere, so that a build stays right when it is copied to another processor.
+    """
+    sums = weight[:, ::2] + weight[:, 1::2]
+    largest = np.maximum(np.abs(weight).max(1), np.abs(sums).max(1))
+    steps = np.maximum(largest, 1e-12) / np.float32(127)  # Rounding may add one to a sum.
+    return np.rint(weight / steps[:, None]), steps
+
+
 class Int8:
     def __init__(self, statistics: Mapping[str, Channels]) -> None:
         self._statistics = statistics
@@ -75,9 +84,7 @@ class Int8:
         # A channel that the samples left quiet may be loud on other text, so none is amplified.
         ratio = (spread + np.median(spread)) / (np.sqrt((weight * weight).mean(0)) + 1e-6)
         damping = np.maximum(np.sqrt(ratio / np.median(ratio)), 1).astype(np.float32)
-        balanced = weight * damping
-        steps = np.maximum(np.abs(balanced).max(1), 1e-12) / np.float32(WEIGHT_LIMIT)
-        codes = np.rint(balanced / steps[:, None])
+        codes, steps = quantize_weight(weight * damping)
 
         # The average input goes through the exact weights, by way of the bias.
         offset = weight @ mean if bias is None else weight @ mean + bias

@@ -1,4 +1,4 @@
-"""The embedder's graph: ModernBERT over one unpadded sequence, pooled at the first token."""
+"""The embedder's graph: ModernBERT over sequences of one length, pooled at the first token."""
 
 from __future__ import annotations
 
@@ -31,14 +31,18 @@ class ModernBert:
 
     def write(self, folder: Path, linear: Linear) -> None:
         with write_graph(folder / FILE) as graph:
-            x = self._norm(graph, "embeddings.norm", graph.input("states", "float32", ["tokens", WIDTH]))
+            x = graph.input("states", "float32", ["texts", "tokens", WIDTH])
+            # Linear maps see one row for each token. This shape tells the texts apart again.
+            heads = np.array([3 * _HEADS, _HEAD_WIDTH], np.int64)
+            shape = graph.op("Concat", graph.op("Shape", x, end=2), heads, axis=0)
+            x = self._norm(graph, "embeddings.norm", graph.reshape(x, -1, WIDTH))
             graph.input("mask", "float32", ["tokens", "tokens"])
             rotations = {True: _rotation(graph, _LOCAL_THETA), False: _rotation(graph, _GLOBAL_THETA)}
             for layer in range(_LAYERS):
-                x = self._attention(graph, linear, layer, x, rotations)
+                x = self._attention(graph, linear, layer, x, shape, rotations)
                 x = self._feed_forward(graph, linear, f"layers.{layer}", x)
             vector = graph.op("LpNormalization", self._norm(graph, "final_norm", x), axis=1, p=2)
-            graph.output("vector", graph.reshape(vector, WIDTH), [WIDTH])
+            graph.output("vectors", vector, ["texts", WIDTH])
 
     def _norm(self, graph: Graph, name: str, x: str) -> str:
         return graph.op("LayerNormalization", x, self._checkpoint[f"{name}.weight"], epsilon=_EPSILON)
@@ -47,12 +51,18 @@ class ModernBert:
         return linear(graph, name, x, self._checkpoint[f"{name}.weight"], None)
 
     def _attention(
-        self, graph: Graph, linear: Linear, layer: int, x: str, rotations: dict[bool, tuple[str, str]]
+        self,
+        graph: Graph,
+        linear: Linear,
+        layer: int,
+        x: str,
+        shape: str,
+        rotations: dict[bool, tuple[str, str]],
     ) -> str:
         prefix, local, mask = f"layers.{layer}", layer % _GLOBAL_EVERY != 0, "mask"
         normed = self._norm(graph, f"{prefix}.attn_norm", x) if layer else x
         fused = self._dense(graph, linear, f"{prefix}.attn.Wqkv", normed)
-        fused = graph.op("Transpose", graph.reshape(fused, 1, -1, 3 * _HEADS, _HEAD_WIDTH), perm=[0, 2, 1, 3])
+        fused = graph.op("Transpose", graph.op("Reshape", fused, shape), perm=[0, 2, 1, 3])
         rotated = graph.op(
             "com.microsoft.RotaryEmbedding",
             graph.slice(fused, 1, 0, 2 * _HEADS),
@@ -61,7 +71,9 @@ class ModernBert:
         )
         query, key = graph.slice(rotated, 1, 0, _HEADS), graph.slice(rotated, 1, _HEADS, 2 * _HEADS)
         if layer == _LAYERS - 1:  # Only the first token is pooled.
-            query, mask, x = graph.slice(query, 2, 0, 1), graph.slice(mask, 0, 0, 1), graph.slice(x, 0, 0, 1)
+            query, mask = graph.slice(query, 2, 0, 1), graph.slice(mask, 0, 0, 1)
+            x = graph.op("Reshape", x, graph.op("Shape", "states"))
+            x = graph.reshape(graph.slice(x, 1, 0, 1), -1, WIDTH)
         scores = graph.op("com.microsoft.FusedMatMul", query, key, transB=1, alpha=_HEAD_WIDTH**-0.5)
         if local:
             scores = graph.op("Add", scores, mask)

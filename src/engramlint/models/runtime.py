@@ -1,7 +1,7 @@
 """onnxruntime sessions, and the threads that run them.
 
-Each sequence runs alone, on one thread. So nothing is padded, a result cannot depend on its neighbours,
-activations stay in the core's cache, and no thread spins while it waits for another.
+Runs are small and unpadded, and each has one thread to itself. So activations stay in the core's cache,
+every operator is spread over the cores, and no thread spins while it waits for another.
 """
 
 from __future__ import annotations

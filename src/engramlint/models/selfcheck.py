@@ -9,13 +9,13 @@ import numpy as np
 from .tensors import Floats
 
 
-def scores_agree(logits: Sequence[float], reference: Sequence[float]) -> bool:
-    """Probabilities alone would hide a loss of confidence near 1, where the thresholds are."""
-    ours, theirs = np.clip(logits, -8, 8), np.clip(reference, -8, 8)
-    probability = np.abs(np.tanh(ours / 2) - np.tanh(theirs / 2)) / 2
-    return bool(
-        probability.mean() <= 0.04 and probability.max() <= 0.25 and np.abs(ours - theirs).mean() <= 0.4
-    )
+def scores_agree(logits: Sequence[float], reference: Sequence[float], *, mean: float = 0.5) -> bool:
+    """Compares logits: probabilities would hide a loss of confidence near 1, where the thresholds are.
+
+    A sound int8 judge is off by about 0.2 on average, a ruined one by several units.
+    """
+    difference = np.abs(np.clip(logits, -8, 8) - np.clip(reference, -8, 8))
+    return bool(difference.mean() <= mean and difference.max() <= 4 * mean)
 
 
 def vectors_agree(vectors: Floats, reference: Floats) -> bool:

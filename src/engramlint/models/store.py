@@ -18,6 +18,7 @@ from .errors import DamagedModelError, ModelError, summary
 
 MANIFEST = "manifest.json"
 SCRATCH = ".partial"
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
 Facts = dict[str, Any]
 Progress = Callable[[str], None]
@@ -109,7 +110,7 @@ def disk_used() -> int:
 
 
 def write_failure(error: OSError, place: object, variable: str) -> ModelError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if error.errno in FULL_DISK:
         return ModelError(f"the disk that holds {place} is full; free 2 GB or set {variable} to another disk")
     return ModelError(
         f"cannot write to {place} ({error.strerror or summary(error)}); set {variable} to a writable folder"

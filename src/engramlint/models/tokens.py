@@ -43,6 +43,8 @@ def bounded(text: str, limit: int) -> str:
 
 
 class Tokenizer:
+    """Any tokenizer, compiled whole."""
+
     def __init__(self, folder: Path) -> None:
         self._encode = compile_tokenizer((folder / FILE).read_text("utf-8"))
 
