@@ -1,0 +1,3 @@
+from engramlint.cli import main
+
+raise SystemExit(main())

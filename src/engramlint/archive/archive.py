@@ -1,0 +1,113 @@
+"""The immutable whole that rules read."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from engramlint.archive.engram import Domain, Engram
+from engramlint.archive.limits import MAX_FILE_BYTES
+from engramlint.archive.links import Reference, Resolver
+from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES
+from engramlint.archive.sources import Source
+from engramlint.archive.values import Value
+from engramlint.archive.yaml_file import read_yaml
+
+
+class Supersession(NamedTuple):
+    old: Engram
+    new: Engram
+    reference: Reference
+    """The link that declares it, from either side."""
+
+    def has_begun(self, today: date) -> bool:
+        """Whether it is more than a proposal or a plan."""
+        if not self.old.profile.successor_must_hold:
+            return True
+        handover_is_later = self.old.valid_to is not None and self.old.valid_to.date >= today
+        started = self.new.valid_from.date <= today if self.new.valid_from else not handover_is_later
+        stands = not self.new.is_retired or self.new.status.word == "superseded"
+        return started and stands and not self.new.is_speculative and not self.new.is_template
+
+
+class Archive:
+    """Every engram below one root, with its links resolved. Paths are relative to `root`, with `/`."""
+
+    def __init__(
+        self, source: Source, domains: Sequence[Domain], files: Sequence[str], engrams: Sequence[Engram]
+    ) -> None:
+        self.source = source
+        self.root: Path = source.root
+        self.domains = tuple(domains)
+        self.files = tuple(files)
+        self.engrams = tuple(engrams)
+        self._by_path = {engram.path: engram for engram in engrams}
+        self._resolver = Resolver(engrams, domains, files, source)
+
+    def engram(self, path: str) -> Engram | None:
+        return self._by_path.get(path)
+
+    def domain(self, name: str) -> Domain | None:
+        return self._resolver.domain_named(name)
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """Any file of the archive. Raises `Unreadable`."""
+        return self.source.read(path, limit)
+
+    def read_yaml(self, path: str) -> Value:
+        """Raises `Unreadable`."""
+        return read_yaml(self.read(path))
+
+    def exists(self, path: str) -> bool:
+        return self.source.exists(path)
+
+    def modified(self, path: str) -> date | None:
+        """The day of a file's last change, from git where there is one."""
+        return self.source.modified(path)
+
+    def references(self, engram: Engram) -> Sequence[Reference]:
+        """Each link of an engram, resolved or not."""
+        return self._references[engram]
+
+    def outbound(self, engram: Engram) -> list[Reference]:
+        """Its edges: links that reach a note, once per target and relation."""
+        edges = {
+            (ref.target, ref.link.relation): ref
+            for ref in reversed(self._references[engram])
+            if ref.target and ref.name
+        }
+        return sorted(edges.values(), key=lambda ref: (ref.link.line, ref.link.column))
+
+    def inbound(self, engram: Engram) -> Sequence[Reference]:
+        return self._inbound.get(engram, ())
+
+    def successors(self, engram: Engram) -> Sequence[Supersession]:
+        """The supersessions, declared on either side, in which this engram is the old one."""
+        return self._supersessions.get(engram, ())
+
+    @cached_property
+    def _references(self) -> dict[Engram, list[Reference]]:
+        resolve = self._resolver.resolve
+        return {engram: [resolve(engram, link) for link in engram.links] for engram in self.engrams}
+
+    @cached_property
+    def _inbound(self) -> dict[Engram, list[Reference]]:
+        inbound = defaultdict(list)
+        for engram in self.engrams:
+            for edge in self.outbound(engram) if not engram.is_template else ():
+                if edge.target:
+                    inbound[edge.target].append(edge)
+        return inbound
+
+    @cached_property
+    def _supersessions(self) -> dict[Engram, list[Supersession]]:
+        by_old = defaultdict(list)
+        for target, edges in self._inbound.items():
+            for edge in edges:
+                if edge.link.relation == SUPERSEDES:
+                    by_old[target].append(Supersession(target, edge.source, edge))
+                elif edge.link.relation == SUPERSEDED_BY:
+                    by_old[edge.source].append(Supersession(edge.source, target, edge))
+        return by_old

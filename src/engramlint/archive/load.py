@@ -1,0 +1,86 @@
+"""Reading a whole archive: from the cache where possible, in worker processes where it pays."""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from engramlint.archive.archive import Archive
+from engramlint.archive.engram import Domain, Engram
+from engramlint.archive.layout import Layout, Survey
+from engramlint.archive.limits import Unreadable
+from engramlint.archive.parse import parse, unreadable
+from engramlint.archive.parse_cache import ParseCache, restore, stored_fields
+from engramlint.archive.sources import Source
+
+_BYTES_WORTH_A_WORKER = 1_000_000
+_MAX_WORKERS = 8
+
+_Job = tuple[str, bytes, Domain]
+_forked_jobs: list[_Job] = []
+
+
+def load_archive(source: Source, layout: Layout, *, use_cache: bool = True) -> Archive:
+    with gc_paused():
+        survey = Survey(source, layout)
+        cache = ParseCache(source.root) if use_cache else None
+        engrams: dict[str, Engram] = {}
+        jobs: list[_Job] = []
+        for path, domain in survey.notes:
+            try:
+                content = source.read(path)
+            except Unreadable as error:
+                engrams[path] = unreadable(path, b"", domain, error)
+                continue
+            if cache and (fields := cache.get(cache.key(path, content, domain))):
+                engrams[path] = restore(fields, content, domain)
+            else:
+                jobs.append((path, content, domain))
+        for (path, content, domain), fields in zip(jobs, _parse_all(jobs), strict=True):
+            engrams[path] = restore(fields, content, domain)
+            if cache:
+                cache.put(cache.key(path, content, domain), fields)
+        if cache:
+            cache.save()
+    return Archive(source, survey.domains, survey.files, [engrams[path] for path, _ in survey.notes])
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """The collector would walk every object made so far, again and again, and find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _parse_all(jobs: list[_Job]) -> list[dict[str, Any]]:
+    # Only a fork starts fast enough, and only a single-threaded process on Linux can fork safely.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1 and "onnxruntime" not in sys.modules
+    size = sum(len(content) for _, content, _ in jobs)
+    workers = (
+        min(len(os.sched_getaffinity(0)), size // _BYTES_WORTH_A_WORKER, _MAX_WORKERS) if can_fork else 1
+    )
+    if workers > 1:
+        import multiprocessing
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+        _forked_jobs[:] = jobs
+        try:
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+                return list(pool.map(_parse_forked, range(len(jobs)), chunksize=100))
+        except (OSError, BrokenExecutor, NotImplementedError):
+            pass
+        finally:
+            _forked_jobs.clear()
+    return [stored_fields(parse(*job)) for job in jobs]
+
+
+def _parse_forked(index: int) -> dict[str, Any]:
+    return stored_fields(parse(*_forked_jobs[index]))

@@ -1,0 +1,107 @@
+"""Decoding, positions and the normal forms of text."""
+
+import codecs
+import hashlib
+import re
+import unicodedata
+from bisect import bisect_right
+from itertools import accumulate
+from typing import NamedTuple
+
+from engramlint.archive.limits import Unreadable
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+# Unicode's White_Space: unlike `\s`, it leaves out U+001C to U+001F.
+_WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+_SLUG_GAP = re.compile(r"[^a-z0-9/-]+")
+_UNICODE_SLUG_GAP = re.compile(r"(?:[^\w/-]|_)+")
+_NOTE_SUFFIX = re.compile(r"\.(?:md|markdown)\Z", re.IGNORECASE)
+
+
+class Decoded(NamedTuple):
+    """`bom + text.encode(encoding)` gives the file's bytes back."""
+
+    text: str
+    encoding: str
+    bom: bytes
+
+
+def decode(content: bytes) -> Decoded:
+    """Read by the byte order mark, else as UTF-8, else as Windows-1252."""
+    bom, encoding = next((mark for mark in _MARKS if content.startswith(mark[0])), (b"", "utf-8"))
+    if not bom and len(content) >= 4:
+        # UTF-16 without a mark shows as a NUL beside each of the first, ASCII, characters.
+        if content[1] == content[3] == 0 and content[0]:
+            encoding = "utf-16-le"
+        elif content[0] == content[2] == 0 and content[1]:
+            encoding = "utf-16-be"
+    try:
+        return Decoded(content[len(bom) :].decode(encoding), encoding, bom)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        refusal = Unreadable(f"the bytes are not valid {encoding.upper()}; save the file as UTF-8", line)
+    if bom or encoding != "utf-8":
+        raise refusal
+    try:
+        return Decoded(content.decode("cp1252"), "cp1252", b"")
+    except UnicodeDecodeError:
+        raise refusal from None
+
+
+def unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def plain_spaces(text: str) -> str:
+    """No-break spaces as ordinary ones; positions stay."""
+    return text if text.isascii() else text.replace("\xa0", " ").replace("\u202f", " ")
+
+
+class Positions:
+    """Turns offsets in a text into lines and columns, both counted from 1."""
+
+    def __init__(self, text: str, first_line: int = 1) -> None:
+        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._first_line = first_line
+
+    def at(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._starts, offset) - 1
+        return index + self._first_line, offset - self._starts[index] + 1
+
+
+def collapse(text: str) -> str:
+    return _WHITESPACE.sub(" ", text).strip(" ")
+
+
+def line_hash(text: str) -> str:
+    """The hash by which an acknowledgment names a statement."""
+    return hashlib.sha256(collapse(text).encode("utf-8", "replace")).hexdigest()
+
+
+def norm(text: str) -> str:
+    """Crystalline's comparison form: ASCII letters lowered, and only words kept."""
+    return _NOT_ALPHANUMERIC.sub(" ", text.translate(_ASCII_LOWER)).strip()
+
+
+def fold(text: str) -> str:
+    """A form that ignores case and Unicode composition."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold()
+
+
+def without_suffix(path: str) -> str:
+    return _NOTE_SUFFIX.sub("", path)
+
+
+def slug(path: str, *, unicode: bool = False) -> str:
+    """The permalink of a path. Crystalline's keeps ASCII only, which would merge names in other scripts."""
+    stem = without_suffix(path)
+    gapped = _UNICODE_SLUG_GAP.sub("-", fold(stem)) if unicode else _SLUG_GAP.sub("-", stem.lower())
+    return "/".join(filter(None, (segment.strip("-") for segment in gapped.split("/"))))

@@ -1,0 +1,32 @@
+"""Settings and definition files: YAML 1.2 with positions, as people save it."""
+
+import re
+
+from engramlint.archive.limits import MAX_FRONTMATTER_CHARACTERS, Unreadable
+from engramlint.archive.text import decode, plain_spaces, unify_line_ends
+from engramlint.archive.values import TreeBuilder, Value, syntax_error
+
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+_TAB_AFTER_INDICATOR = re.compile(r"(?<=[:,-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
+
+
+def read_yaml(content: bytes) -> Value:
+    """Raises `Unreadable`, also for a repeated key."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    text = plain_spaces(unify_line_ends(decode(content).text))
+    if len(text) > MAX_FRONTMATTER_CHARACTERS:
+        raise Unreadable(f"the file is over the limit of {MAX_FRONTMATTER_CHARACTERS:,} characters")
+    try:
+        builder = TreeBuilder(YAML(typ="safe", pure=True).parse(text), 1)
+        root = builder.build()
+    except YAMLError as error:
+        spaced = _INDENT.sub(lambda match: match[0].expandtabs(2), text)
+        spaced = _TAB_AFTER_INDICATOR.sub(lambda match: " " * len(match[0]), spaced)
+        if spaced != text:
+            return read_yaml(spaced.encode())
+        raise syntax_error(error, 1) from None
+    for key, first, again, _ in builder.repeats:
+        raise Unreadable(f"`{key}` is already set on line {first.line}", again.line, again.column)
+    return root

@@ -1,0 +1,1 @@
+"""Settings, plugins, and the run that turns an archive into a report."""

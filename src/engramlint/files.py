@@ -1,0 +1,37 @@
+"""Where engramlint keeps its own files, and how it writes any file."""
+
+import os
+from pathlib import Path
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("ENGRAMLINT_CACHE_DIR"):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("engramlint", appauthor=False)
+
+
+def user_config_file() -> Path:
+    if chosen := os.environ.get("ENGRAMLINT_CONFIG_DIR"):
+        return Path(chosen).expanduser() / "config.yaml"
+    import platformdirs
+
+    return platformdirs.user_config_path("engramlint", appauthor=False) / "config.yaml"
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Replace a file in one step, keeping its mode. Readers see the old bytes or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".engramlint-{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if path.exists():
+                os.chmod(temporary, path.stat().st_mode & 0o7777)
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
