@@ -46,7 +46,7 @@ def stock() -> models.Judge:
 def test_vectors(embedder: models.Embedder) -> None:
     texts = [LONG, "Shelf 3 holds 21 books.", "Shelf 4 holds 28 books.", LONG * 40, *ODD]
     vectors = embedder.embed(texts)
-    assert (vectors.shape, vectors.dtype) == ((len(texts), 384), np.float32)
+    assert (vectors.shape, vectors.dtype.name) == ((len(texts), 384), "float32")
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
     assert vectors[0] @ vectors[1] == pytest.approx(0.929, abs=0.01)  # Longer than the local window.
     assert np.array_equal(embedder.embed(texts[2:3])[0], vectors[2])

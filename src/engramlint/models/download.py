@@ -35,7 +35,7 @@ def fetch(checkpoint: Checkpoint, filename: str, say: Progress) -> Path:
 
 
 def _download(checkpoint: Checkpoint, filename: str, *, again: bool) -> Path:
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     # The library logs every retry, which would bury our one line.
     logger = logging.getLogger("huggingface_hub")
@@ -43,6 +43,9 @@ def _download(checkpoint: Checkpoint, filename: str, *, again: bool) -> Path:
     if level == logging.WARNING:
         logger.setLevel(logging.ERROR)
     try:
+        # Ask once first: with no network, the download itself would retry for half a minute.
+        url = hf_hub_url(checkpoint.repository, filename, revision=checkpoint.revision)
+        get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return Path(
             hf_hub_download(
                 checkpoint.repository, filename, revision=checkpoint.revision, force_download=again

@@ -22,7 +22,7 @@ _GLOBAL_THETA, _LOCAL_THETA = 150_000.0, 160_000.0
 def window_mask(length: int) -> Floats:
     """What the local layers add to their attention scores."""
     tokens = np.arange(length)
-    return (np.abs(tokens[:, None] - tokens) > _REACH).astype(np.float32) * np.float32(-1e9)
+    return np.where(np.abs(tokens[:, None] - tokens) > _REACH, -1e9, 0).astype(np.float32)
 
 
 class ModernBert:

@@ -6,6 +6,7 @@ every operator is spread over the cores, and no thread spins while it waits for 
 
 from __future__ import annotations
 
+import importlib
 import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
@@ -91,9 +93,9 @@ def describe_device() -> str:
 
 def _instruction_set() -> str:
     """onnxruntime does not tell its choice, so this follows its order over the features that numpy found."""
-    from numpy._core import _multiarray_umath  # type: ignore[attr-defined,unused-ignore]
-
-    found = {name.lower() for name, has in getattr(_multiarray_umath, "__cpu_features__", {}).items() if has}
+    core = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
+    features = getattr(importlib.import_module(f"{core}._multiarray_umath"), "__cpu_features__", {})
+    found = {name.lower() for name, has in features.items() if has}
     if (cpuinfo := Path("/proc/cpuinfo")).exists():  # numpy does not look for the newest ones.
         found |= set(cpuinfo.read_text(errors="replace").split()) & {"amx_int8", "avx_vnni", "i8mm"}
     labels = {
