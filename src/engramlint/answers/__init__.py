@@ -1,0 +1,1 @@
+"""Answers to findings, as edits that splice text."""

@@ -1,0 +1,73 @@
+"""Planned edits to one or more notes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from engramlint.answers import journal
+from engramlint.answers.draft import Draft, lines_with_ends
+from engramlint.archive.engram import Engram
+from engramlint.engine.findings import Finding
+
+
+class Change:
+    """Nothing is written before `apply`. A change is false if it would alter no file."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.fixed: list[Finding] = []
+        """The findings that it answers."""
+        self.notes: list[str] = []
+        """What the user must be told, a line each."""
+        self._drafts: dict[str, Draft] = {}
+
+    def draft(self, engram: Engram) -> Draft:
+        """The engram with the edits planned so far."""
+        if engram.path not in self._drafts:
+            self._drafts[engram.path] = Draft(engram)
+        return self._drafts[engram.path]
+
+    @contextmanager
+    def attempt(self, *engrams: Engram) -> Iterator[None]:
+        """Edits to these engrams inside the block are all undone if it raises."""
+        before = [(draft, draft.engram) for draft in map(self.draft, engrams)]
+        try:
+            yield
+        except Exception:
+            for draft, reading in before:
+                draft.restore(reading)
+            raise
+
+    @property
+    def edited(self) -> list[Draft]:
+        return [draft for _, draft in sorted(self._drafts.items()) if draft.content != draft.original]
+
+    @property
+    def paths(self) -> list[str]:
+        return [draft.path for draft in self.edited]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The new text by path, with the file's line ends and without its byte order mark."""
+        return {draft.path: draft.text for draft in self.edited}
+
+    def __bool__(self) -> bool:
+        return bool(self.edited)
+
+    def diff(self) -> str:
+        """A unified diff, with paths from the archive's root. It is not yet safe for a terminal."""
+        import difflib
+
+        lines = []
+        for draft in self.edited:
+            old, new = lines_with_ends(draft.original_text), lines_with_ends(draft.text)
+            for line in difflib.unified_diff(old, new, f"a/{draft.path}", f"b/{draft.path}"):
+                if line.endswith("\r"):
+                    line += "\n"
+                lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+        return "".join(lines)
+
+    def apply(self) -> None:
+        """Write all files or none. Raises `Refusal` if one has changed since it was read."""
+        if edited := self.edited:
+            journal.write_all(self.root, [journal.Write(d.path, d.original, d.content) for d in edited])
