@@ -5,9 +5,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from engramlint.answers import journal
-from engramlint.answers.draft import Draft, lines_with_ends
+from engramlint.answers.draft import Draft, Refusal, lines_with_ends
+from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Engram
+from engramlint.archive.sources import Overlay
 from engramlint.engine.findings import Finding
+
+
+def engram_at(archive: Archive, path: str) -> Engram:
+    engram = archive.engram(path)
+    if engram is None:
+        raise Refusal(f"{path} is not a note of the archive at {archive.root}, or is excluded from it")
+    return engram
 
 
 class Change:
@@ -53,6 +62,14 @@ class Change:
 
     def __bool__(self) -> bool:
         return bool(self.edited)
+
+    def applied_to(self, archive: Archive) -> Archive:
+        """The archive as it will be."""
+        edited = {draft.path: draft.engram for draft in self.edited}
+        source = Overlay(archive.source, {path: engram.content for path, engram in edited.items()})
+        return Archive(
+            source, archive.domains, archive.files, [edited.get(e.path, e) for e in archive.engrams]
+        )
 
     def diff(self) -> str:
         """A unified diff, with paths from the archive's root. It is not yet safe for a terminal."""

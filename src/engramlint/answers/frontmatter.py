@@ -1,4 +1,4 @@
-"""Editing frontmatter in any format. Each edit is read back, and refused unless it did only what was asked."""
+"""Editing frontmatter in any format. Each edit is read back, and refused unless it did just that."""
 
 from collections.abc import Callable
 from typing import Any, Protocol

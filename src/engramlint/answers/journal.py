@@ -173,6 +173,5 @@ def _decode(journal: Path) -> list[Write]:
                 Write(str(path), old.encode("latin-1"), new.encode("latin-1"))
                 for path, old, new in stored["files"]
             ]
-    raise Refusal(
-        f"{journal} records an interrupted edit that this version cannot read; look over the notes, then delete it"
-    )
+    advice = "look over the notes, then delete it"
+    raise Refusal(f"{journal} records an interrupted edit that this version cannot read; {advice}")

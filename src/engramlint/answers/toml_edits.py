@@ -1,4 +1,4 @@
-"""The splices that edit TOML frontmatter. tomlkit keeps its layout; only the lines that differ are replaced."""
+"""The splices that edit TOML frontmatter. tomlkit keeps the layout; only lines that differ are replaced."""
 
 import json
 from collections.abc import Mapping, Sequence
