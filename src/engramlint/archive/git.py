@@ -6,6 +6,8 @@ from typing import Any
 
 from engramlint.errors import EngramlintError
 
+_LAST_SECOND = 2**34
+
 
 class GitError(EngramlintError):
     pass
@@ -43,15 +45,22 @@ def is_shallow(folder: Path) -> bool:
 
 def commit_days(folder: Path) -> dict[str, date]:
     """The UTC day of the last commit to each file below `folder` that has not been edited since."""
-    log = run_git(
-        folder, "log", "--format=%x01%ct", "--name-only", "--relative", "--no-renames", "-z", "--", "."
-    )
+    # In a hook, git's environment may make it take any folder that it runs in for the top.
+    top = git_root(folder) or folder
+    prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
+    below = ("--name-only", "--no-renames", "-z", "--", f":(literal){prefix}" if prefix else ".")
     days: dict[str, date] = {}
-    for commit in log.split(b"\x01")[1:]:
-        seconds, *names = commit.split(b"\0")
-        day = datetime.fromtimestamp(int(seconds), UTC).date()
-        for name in names:
-            days.setdefault(name.lstrip(b"\n").decode(errors="surrogateescape"), day)
-    for name in run_git(folder, "diff", "HEAD", "--name-only", "--relative", "-z").split(b"\0"):
-        days.pop(name.decode(errors="surrogateescape"), None)
+    day = date.min
+    # No path starts with a slash, so that marks a commit's time.
+    for word in _words(run_git(top, "log", "--no-show-signature", "--format=/%ct", *below)):
+        if word.startswith("/"):
+            day = datetime.fromtimestamp(min(int(word[1:] or 0), _LAST_SECOND), UTC).date()
+        elif word:
+            days.setdefault(word.removeprefix(prefix), day)
+    for word in _words(run_git(top, "diff", "HEAD", *below)):
+        days.pop(word.removeprefix(prefix), None)
     return days
+
+
+def _words(output: bytes) -> list[str]:
+    return [word.lstrip("\n") for word in output.decode(errors="surrogateescape").split("\0")]

@@ -23,19 +23,28 @@ _Job = tuple[str, bytes, Domain]
 _forked_jobs: list[_Job] = []
 
 
-def load_archive(source: Source, layout: Layout, *, use_cache: bool = True) -> Archive:
+def load_archive(
+    source: Source, layout: Layout, *, use_cache: bool = True, like: Archive | None = None
+) -> Archive:
+    """`like` is another state of the same archive: its unchanged engrams are shared, in place of the cache."""
     with gc_paused():
         survey = Survey(source, layout)
-        cache = ParseCache(source.root) if use_cache else None
+        domains = {domain: _equal_domain(domain, like) for domain in survey.domains}
+        cache = ParseCache(source.root) if use_cache and not like else None
         engrams: dict[str, Engram] = {}
         jobs: list[_Job] = []
-        for path, domain in survey.notes:
+        for path, surveyed in survey.notes:
+            domain = domains[surveyed]
             try:
                 content = source.read(path)
             except Unreadable as error:
                 engrams[path] = unreadable(path, b"", domain, error)
                 continue
-            if cache and (fields := cache.get(cache.key(path, content, domain))):
+            known = like.engram(path) if like else None
+            # A file that could not be opened has no content either, so an empty one is parsed anew.
+            if known and known.domain is domain and known.content == content and (content or known.readable):
+                engrams[path] = known
+            elif cache and (fields := cache.get(cache.key(path, content, domain))):
                 engrams[path] = restore(fields, content, domain)
             else:
                 jobs.append((path, content, domain))
@@ -45,7 +54,18 @@ def load_archive(source: Source, layout: Layout, *, use_cache: bool = True) -> A
                 cache.put(cache.key(path, content, domain), fields)
         if cache:
             cache.save()
-    return Archive(source, survey.domains, survey.files, [engrams[path] for path, _ in survey.notes])
+    return Archive(source, list(domains.values()), survey.files, [engrams[path] for path, _ in survey.notes])
+
+
+def _equal_domain(domain: Domain, like: Archive | None) -> Domain:
+    for known in like.domains if like else ():
+        if known.folder == domain.folder and _by_value(known) == _by_value(domain):
+            return known
+    return domain
+
+
+def _by_value(domain: Domain) -> dict[str, Any]:
+    return {**vars(domain), "profile": domain.profile.signature()}
 
 
 @contextmanager

@@ -51,10 +51,8 @@ class ParseCache:
 
     def key(self, path: str, content: bytes, domain: Domain) -> bytes:
         if domain not in self._salts:
-            tables = {name: value for name, value in vars(domain.profile).items() if name != "rules_off"}
-            self._salts[domain] = hashlib.sha256(
-                self._reader + ascii((domain.folder, tables)).encode()
-            ).digest()
+            reading = ascii((domain.folder, domain.profile.signature()))
+            self._salts[domain] = hashlib.sha256(self._reader + reading.encode()).digest()
         return hashlib.sha256(self._salts[domain] + os.fsencode(path) + b"\0" + content).digest()
 
     def get(self, key: bytes) -> dict[str, Any] | None:

@@ -29,6 +29,10 @@ class Profile:
     """A proposed or future successor retires nothing yet, and either note may declare the supersession."""
     rules_off: frozenset[str]
 
+    def signature(self) -> str:
+        """Equal for profiles that read a note alike."""
+        return ascii({name: value for name, value in vars(self).items() if name != "rules_off"})
+
     def extended(self, tables: Mapping[str, Table]) -> "Profile":
         """With a user's words added. A word that they list leaves the row where the profile had it."""
         profile = self
