@@ -1,0 +1,112 @@
+"""Where a report goes, and the exit status that it stands for."""
+
+import argparse
+import io
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from engramlint.cli import COULD_NOT_RUN
+from engramlint.engine.findings import SEVERITIES, Report
+from engramlint.errors import EngramlintError
+from engramlint.files import write_atomically
+from engramlint.report import FORMATS, render
+from engramlint.report.summary import closing_line, statistics
+from engramlint.terminal import say, wants_colour
+
+_FOR_PEOPLE = ("full", "concise")
+_FOR_LOGS = (*_FOR_PEOPLE, "github")
+_BY_SUFFIX = {".json": "json", ".sarif": "sarif", ".sarif.json": "sarif", ".md": "markdown"}
+
+
+class _Target(NamedTuple):
+    format: str
+    file: Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+    output.add_argument(
+        "--output",
+        action="append",
+        default=[],
+        metavar="[FORMAT=]FILE",
+        help="write a report to a file, beside the log; can be repeated",
+    )
+    output.add_argument(
+        "--sort", choices=("path", "priority"), default="path", help="`priority` gives the maintenance queue"
+    )
+    output.add_argument("--statistics", action="store_true", help="count the findings by rule")
+    output.add_argument(
+        "--fail-on",
+        choices=(*SEVERITIES, "never"),
+        default="warning",
+        help="exit with 1 from this severity up (default: warning)",
+    )
+
+
+class Output:
+    """Made before the run, so that a wrong flag does not cost one."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._log_format: str = args.format
+        self._targets = [self._target(text) for text in args.output]
+
+    def _target(self, text: str) -> _Target:
+        format_name, separator, file = text.partition("=")
+        if not (separator and format_name in FORMATS):
+            format_name, file = self._args.format, text
+            if format_name in _FOR_LOGS:
+                suffixes = [suffix for suffix in _BY_SUFFIX if text.lower().endswith(suffix)]
+                format_name = _BY_SUFFIX[max(suffixes, key=len)] if suffixes else format_name
+            else:
+                self._log_format = "full"
+        if not file or os.path.isdir(file):
+            raise EngramlintError(f"`--output {text}` must name a file, such as `--output sarif=notes.sarif`")
+        return _Target(format_name, Path(file))
+
+    def conclude(self, report: Report) -> int:
+        if self._args.sort == "priority":
+            report.findings.sort(key=lambda finding: (-finding.priority, finding.code))
+        if "json" in (self._log_format, *(target.format for target in self._targets)):
+            from engramlint.answers.offers import with_answers
+
+            report = with_answers(report)
+        # Files first: a reader that closes the pipe early must not cost them.
+        for target in self._targets:
+            try:
+                _write(target.file, render(report, target.format).encode(errors="backslashreplace"))
+            except OSError as error:
+                report.failures.append(f"{target.file} cannot be written: {error.strerror}")
+        self._log(report)
+        if report.failures:
+            return COULD_NOT_RUN
+        return int(self._args.fail_on != "never" and report.reaches(self._args.fail_on))
+
+    def _log(self, report: Report) -> None:
+        for_people = self._log_format in _FOR_PEOPLE
+        if not for_people and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        if self._args.statistics:
+            (sys.stdout if for_people else sys.stderr).write(statistics(report))
+        if not (self._args.statistics and for_people):
+            sys.stdout.write(render(report, self._log_format, colour=wants_colour(sys.stdout)))
+        say_remarks(report)
+        say(closing_line(report))
+
+
+def say_remarks(report: Report) -> None:
+    sys.stdout.flush()
+    for line in (*report.notes, *(f"error: {failure}" for failure in report.failures)):
+        say(line)
+
+
+def _write(file: Path, content: bytes) -> None:
+    if file.is_fifo() or os.path.abspath(file).startswith(("/dev/std", "/dev/fd/", "/dev/null", "/dev/tty")):
+        with file.open("ab") as stream:
+            stream.write(content)
+    else:
+        write_atomically(file, content)
