@@ -26,6 +26,8 @@ class Change:
         self.root = root
         self.fixed: list[Finding] = []
         """The findings that it answers."""
+        self.raised: list[Finding] = []
+        """The findings that it is known to cause."""
         self.notes: list[str] = []
         """What the user must be told, a line each."""
         self._drafts: dict[str, Draft] = {}

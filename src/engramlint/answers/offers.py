@@ -28,6 +28,10 @@ def answers_to(finding: Finding) -> Iterator[Answer]:
         yield Answer("apply the fix, which guesses", fix)
     elif finding.code in ("V001", "V002", "V003"):
         yield Answer("it no longer holds, and nothing replaces it", ("retire", path))
+    elif finding.code == "A002":
+        yield Answer("remove the acknowledgment", ("ack", "--remove", finding.id))
+    elif finding.code in ("C001", "C002", "C003"):
+        yield from _for_claims(finding)
     if finding.code in ("V001", "V002", "V003", "V004"):
         yield Answer("another note replaces it", ("supersede", path, "--by", SUCCESSOR, "--until", DATE))
     if finding.scope is not None:
@@ -51,6 +55,16 @@ def _for_contradiction(finding: Finding) -> Iterator[Answer]:
         yield from reversed(offers) if is_dated and finding.data.get("tension") == "temporal" else offers
     if not is_exception:
         yield both_hold
+
+
+def _for_claims(finding: Finding) -> Iterator[Answer]:
+    for side in finding.data.get("sides", ()):
+        if finding.code == "C003":
+            retract = ("resolve", finding.id, "--retract", side["ref"], "--reason", NOTE)
+            yield Answer(f"retract {side['key']} = {side['value']}", retract)
+        else:
+            keep = ("resolve", finding.id, "--keep", side["ref"])
+            yield Answer(f"keep {side['value']} ({side['ref']}) and retract what clashes with it", keep)
 
 
 def older_first(finding: Finding) -> list[tuple[Location, Location]]:

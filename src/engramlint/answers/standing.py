@@ -15,7 +15,8 @@ from engramlint.archive.supersession import key_form
 
 SUPERSEDED, DEPRECATED = "superseded", "deprecated"
 _GERMAN_STATUS = re.compile(
-    "akzeptiert|angenommen|aktiv|aktuell|gültig|beschlossen|genehmigt|freigegeben|in kraft|entwurf|vorgeschlagen"
+    "akzeptiert|angenommen|aktiv|aktuell|gültig|beschlossen|genehmigt|freigegeben|"
+    "in kraft|entwurf|vorgeschlagen"
 )
 _GERMAN = {
     SUPERSEDED: "ersetzt",
@@ -36,7 +37,7 @@ _END_KEYS = {
 def set_standing(
     draft: Draft, linker: Linker, word: str, until: date | None, successor: Engram | None
 ) -> None:
-    """An ADR names its successor in its status. One without frontmatter gets none: its date goes there too."""
+    """An ADR names its successor in its status. Without frontmatter, its last day goes there too."""
     engram = draft.engram
     if until and engram.valid_from and until < engram.valid_from.date:
         start = engram.valid_from
