@@ -25,6 +25,7 @@ def isolated(tmp_path_factory, monkeypatch):
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("ENGRAMLINT_CONFIG_DIR", str(home / "config"))
+    monkeypatch.setenv("ENGRAMLINT_STATE_DIR", str(home / "state"))
     monkeypatch.setenv("ENGRAMLINT_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("ENGRAMLINT_MODEL_DIR", MODEL_DIR)
 

@@ -26,6 +26,11 @@ if TYPE_CHECKING:
     from engramlint.archive.text import norm as norm
     from engramlint.archive.text import slug as slug
     from engramlint.archive.values import Value as Value
+    from engramlint.claims.api import Disputed as Disputed
+    from engramlint.claims.api import NoValue as NoValue
+    from engramlint.claims.api import claim_value as claim_value
+    from engramlint.claims.api import read_claims as read_claims
+    from engramlint.claims.model import Claim as Claim
     from engramlint.engine.context import Context as Context
     from engramlint.engine.findings import Finding as Finding
     from engramlint.engine.findings import Location as Location
@@ -46,6 +51,8 @@ _MODULES = {
     "archive.parts": ("Acknowledgment", "Block", "DateField", "Heading", "Link", "Observation", "Status"),
     "archive.text": ("fold", "line_hash", "norm", "slug"),
     "archive.values": ("Value",),
+    "claims.api": ("Disputed", "NoValue", "claim_value", "read_claims"),
+    "claims.model": ("Claim",),
     "engine.context": ("Context",),
     "engine.findings": ("Finding", "Location", "Report", "locate"),
     "engine.plugins": ("hookimpl",),

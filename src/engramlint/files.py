@@ -20,6 +20,14 @@ def user_config_file() -> Path:
     return platformdirs.user_config_path("engramlint", appauthor=False) / "config.yaml"
 
 
+def shown_path(path: Path, folder: Path) -> str:
+    """A path as seen from a folder, with `/`."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # On another drive.
+        return path.as_posix()
+
+
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Replace a file in one step, keeping its mode. Readers see the old bytes or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -34,5 +34,9 @@ def add_today(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--budget", type=seconds, metavar="SECONDS", help="stop scoring after this long")
+
+
 def add_data_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")

@@ -13,7 +13,7 @@ from engramlint.engine.workspace import open_workspace
 from engramlint.errors import EngramlintError
 from engramlint.report import render
 from engramlint.report.json_format import dumps, finding_as_json
-from engramlint.terminal import wants_colour
+from engramlint.terminal import printable, wants_colour
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     rules = installed().rules
     shown = None
+    details: list[str] = []
     if looks_like_id(args.subject) and args.subject.upper() not in rules:
         workspace = open_workspace()
-        _, report, finding = find_by_id(workspace, args.subject, args.today)
+        archive, report, finding = find_by_id(workspace, args.subject, args.today)
+        if finding.code.startswith("C0"):
+            from engramlint.claims.explain import details as claim_details
+
+            details = claim_details(archive, workspace.settings, finding, args.today)
         shown = replace(report, findings=[finding]).relative_to(Path.cwd().resolve())
         rule = rules[finding.code]
     else:
@@ -36,11 +41,12 @@ def run(args: argparse.Namespace) -> int:
             raise EngramlintError(f"`{args.subject}` can mean {', '.join(codes)}; name one")
         rule = rules[codes[0]]
     if args.format == "json":
-        about = {"finding": finding_as_json(shown[0])} if shown else {}
+        about = {"finding": finding_as_json(shown[0]), "details": details} if shown else {}
         print(dumps({"code": rule.code, "name": rule.name, "page": rule.page(), **about}))
         return 0
     if shown:
         sys.stdout.write(render(shown, "full", colour=wants_colour(sys.stdout)))
+        sys.stdout.writelines(f"{printable(line)}\n" for line in (*details, *([""] if details else ())))
     if wants_colour(sys.stdout):
         from rich.console import Console
         from rich.markdown import Markdown

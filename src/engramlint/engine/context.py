@@ -11,7 +11,7 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Domain, Engram
 from engramlint.engine.acknowledgments import Acknowledgments
 from engramlint.engine.findings import Finding, Report
-from engramlint.engine.selection import Choice
+from engramlint.engine.selection import Choice, Rules
 from engramlint.engine.settings import Settings
 
 Progress = Callable[[str, int, int], None]
@@ -46,6 +46,7 @@ class Run:
     """What was asked for, relative to the root; empty for everything."""
     report: Report
     acknowledgments: Acknowledgments
+    rules: Rules = field(default_factory=dict)
     started: float = field(default_factory=time.monotonic)
     finished: dict[str, Choice] = field(default_factory=dict)
     """The rules that have seen all that they apply to, by code."""
@@ -56,6 +57,10 @@ class Run:
     @cached_property
     def _asked(self) -> frozenset[str]:
         return frozenset(self.paths)
+
+    def note(self, message: str) -> None:
+        if message not in self.report.notes:
+            self.report.notes.append(message)
 
     def covers(self, path: str) -> bool:
         """Whether a file lies under a path that was asked for."""
@@ -76,6 +81,8 @@ class Context:
         self.settings: Settings = run.settings
         self.today: date = run.request.today
         self.options: Mapping[str, Any] = choice.options
+        self.rules: Rules = run.rules
+        """Every installed rule, by code."""
         self.is_complete = True
         """A rule clears this if it did not look at everything, so that no acknowledgment seems unused."""
 
@@ -100,8 +107,7 @@ class Context:
 
     def note(self, message: str) -> None:
         """Say what was skipped, capped or not yet done."""
-        if message not in self.run.report.notes:
-            self.run.report.notes.append(message)
+        self.run.note(message)
 
     def shared(self, compute: "Callable[[Context], Any]") -> Any:
         """The result of a function that several rules need, computed once per run."""

@@ -1,6 +1,5 @@
 """What a run produces."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from engramlint.archive.engram import Engram
+from engramlint.files import shown_path
 
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
@@ -150,10 +150,7 @@ class Report(Sequence[Finding]):
 
         @cache
         def rebased(path: str) -> str:
-            try:
-                return Path(os.path.relpath(self.root / path, folder)).as_posix()
-            except ValueError:  # On another drive.
-                return (self.root / path).as_posix()
+            return shown_path(self.root / path, folder)
 
         def move(location: Location) -> Location:
             return replace(location, path=rebased(location.path))

@@ -29,6 +29,8 @@ class Rule:
     """Defaults, which also fix the types of what users set under `rules: {CODE: {...}}`."""
     reads_unreadable: ClassVar[bool] = False
     """Whether `context.engrams` also holds the files that could not be parsed."""
+    runs_after: ClassVar[str] = ""
+    """Rules run in the order of their codes, unless this names the one to follow."""
     runs_last: ClassVar[bool] = False
 
     def check(self, context: "Context") -> Iterable[Finding]:

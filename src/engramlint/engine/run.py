@@ -11,6 +11,7 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Engram
 from engramlint.archive.layout import CONFIG_NAME
 from engramlint.archive.load import gc_paused
+from engramlint.archive.sources import ignore_patterns
 from engramlint.engine.acknowledgments import Acknowledgments
 from engramlint.engine.context import Context, Request, Run
 from engramlint.engine.findings import Finding, Report, Summary
@@ -36,6 +37,7 @@ def run_rules(
 ) -> Report:
     registry = registry or installed()
     run = start_run(archive, settings, request, paths)
+    run.rules = registry.rules
     run.report.failures += registry.failures
     _note_what_was_not_read(run)
     open_findings: list[Finding] = []
@@ -103,7 +105,13 @@ def _completed(run: Run, choice: Choice, finding: Finding, engram: Engram | None
             data = {**data, "stale_acknowledgment": {"line": stale.line, "note": stale.note}}
             reason = f' ("{stale.note}")' if stale.note else ""
             hint = f"{hint}; the acknowledgment on line {stale.line}{reason} is stale".removeprefix("; ")
-    return replace(finding, severity=choice.severity, priority=min(100, priority), data=data, hint=hint)
+    return replace(
+        finding,
+        severity=choice.severity or finding.severity,
+        priority=min(100, priority),
+        data=data,
+        hint=hint,
+    )
 
 
 def _with_ids(findings: list[Finding]) -> list[Finding]:
@@ -134,6 +142,8 @@ def _note_what_was_not_read(run: Run) -> None:
             notes.append(f"`domains` lists {domain.folder}, which does not exist")
     for path in archive.files:
         if path.endswith(f"/{CONFIG_NAME}") and run.covers(path):
+            if ignore_patterns(run.settings["exclude"]).match_file(path):
+                continue
             folder = path.removesuffix(f"/{CONFIG_NAME}")
             notes.append(
                 f"{path} was not applied, as it starts an archive of its own: check {folder} by name"

@@ -18,7 +18,8 @@ _SWITCHES = {"on": True, "true": True, "off": False, "false": False}
 @dataclass(frozen=True)
 class Choice:
     rule: type[Rule]
-    severity: Severity
+    severity: Severity | None = None
+    """What the user set, which beats a finding's own."""
     enabled: bool | None = None
     """None leaves it to each engram's profile."""
     selected: bool = False
@@ -47,7 +48,7 @@ def choose(
     rules: Rules, settings: Settings, select: Iterable[str] = (), ignore: Iterable[str] = ()
 ) -> list[Choice]:
     """Every rule, in the order in which they run."""
-    choices = {code: Choice(rule, rule.severity, options=dict(rule.options)) for code, rule in rules.items()}
+    choices = {code: Choice(rule, options=dict(rule.options)) for code, rule in rules.items()}
     for section in settings.section("rules"):
         # A whole code beats a prefix, wherever it stands.
         for selector, node in sorted(section.mapping().items(), key=lambda entry: len(entry[0])):
@@ -62,7 +63,14 @@ def choose(
         if code in ignored or selected:
             enabled = code in selected and code not in ignored
             choices[code] = replace(choice, enabled=enabled, selected=enabled)
-    return sorted(choices.values(), key=lambda choice: (choice.rule.runs_last, choice.rule.code))
+    return sorted(
+        choices.values(),
+        key=lambda choice: (
+            choice.rule.runs_last,
+            choice.rule.runs_after or choice.rule.code,
+            bool(choice.rule.runs_after),
+        ),
+    )
 
 
 def _configured(choice: Choice, node: Node) -> Choice:

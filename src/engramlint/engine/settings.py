@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from engramlint.archive.layout import CONFIG_NAME, Layout
@@ -14,7 +15,7 @@ from engramlint.archive.text import fold
 from engramlint.archive.values import EMPTY
 from engramlint.archive.yaml_file import read_yaml
 from engramlint.engine.schema import ConfigError, Node
-from engramlint.files import user_config_file
+from engramlint.files import shown_path, user_config_file
 
 CONFIG_VERSION = 1
 
@@ -157,7 +158,7 @@ def file_entries(content: bytes, origin: str) -> Iterator[Node]:
 
 def _layers(source: Source) -> Iterator[tuple[Node, bool]]:
     if source.exists(CONFIG_NAME):
-        origin = _shown(str(source.root / CONFIG_NAME))
+        origin = shown_path(source.root / CONFIG_NAME, Path.cwd())
         try:
             content = source.read(CONFIG_NAME)
         except Unreadable as error:
@@ -168,10 +169,3 @@ def _layers(source: Source) -> Iterator[tuple[Node, bool]]:
     for key, definition in KEYS.items():
         if definition.in_environment and (text := os.environ.get(environment_name(key))):
             yield Node(EMPTY._replace(data=text), environment_name(key), key, in_file=False), True
-
-
-def _shown(path: str) -> str:
-    try:
-        return os.path.relpath(path)
-    except ValueError:
-        return path

@@ -1,7 +1,7 @@
 """From the paths that a user names to settings, archives and reports."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -50,7 +50,12 @@ class Workspace:
         return absolute.relative_to(self.root).as_posix()
 
 
-def open_workspaces(paths: Iterable[PathLike], *, must_exist: bool = True) -> list[Workspace]:
+def open_workspaces(
+    paths: Iterable[PathLike],
+    *,
+    must_exist: bool = True,
+    source_of: Callable[[Path, tuple[str, ...]], Source] = WorkTree,
+) -> list[Workspace]:
     """One for each archive that the paths lie in."""
     by_root: dict[Path, list[str]] = {}
     for path in paths:
@@ -62,7 +67,7 @@ def open_workspaces(paths: Iterable[PathLike], *, must_exist: bool = True) -> li
     workspaces = []
     for root, inner in by_root.items():
         wanted = () if "." in inner else tuple(inner)
-        source = WorkTree(root, wanted)
+        source = source_of(root, wanted)
         workspaces.append(Workspace(source, load_settings(source), wanted))
     return workspaces
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from engramlint.errors import EngramlintError
 
-class ModelError(Exception):
+
+class ModelError(EngramlintError):
     """A model cannot run. The message is one line: why, and what to do."""
 
     def __init__(self, message: str) -> None:

@@ -1,0 +1,96 @@
+"""The pairs of lines that reach the threshold, for every domain of a run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from engramlint.archive.archive import Archive
+from engramlint.archive.engram import Engram
+from engramlint.engine.context import Run
+from engramlint.meaning.memo import Memo
+from engramlint.meaning.pipeline import Comparison, Judged, comparable_engrams, compare, in_focus
+from engramlint.meaning.scorer import Scorer
+from engramlint.meaning.statements import Statement
+from engramlint.meaning.urgency import Urgency
+from engramlint.terminal import plural
+
+_STATEMENT_FIELDS = ("text", "reading", "context", "line", "column", "end_line", "end_column")
+
+
+class Clashes:
+    """Also fills in the report's counts, and says what is pending."""
+
+    def __init__(self, run: Run, scorer: Scorer) -> None:
+        self._run = run
+        self._scorer = scorer
+        self._threshold: float = run.settings["evolve.threshold"]
+        self._unembedded = self._unscored = 0
+        self._held_elsewhere = False
+        self.sees_everything = not run.paths and run.request.known_lines is None
+        setup = (
+            scorer.model_ids,
+            scorer.calibration,
+            self._threshold,
+            run.settings["evolve.statements"],
+            run.settings.layout(),
+        )
+        self._memo = Memo(run.archive.root, setup, enabled=run.request.use_cache)
+
+    def find(self) -> list[Judged]:
+        domains = list(comparable_engrams(self._run).values())
+        if self._run.request.budget and len(domains) > 1:
+            urgency = Urgency(self._run.archive.root)
+            domains.sort(key=lambda engrams: urgency.age(*engrams))
+        found = [clash for engrams in domains for clash in self._of_domain(engrams)]
+        summary = self._run.report.summary
+        summary.pairs_scored += self._scorer.pairs_scored
+        summary.pending += self._unembedded + self._unscored
+        return found
+
+    @property
+    def pending_note(self) -> str:
+        parts = [f"{plural(self._unscored, 'pair')} to score"] * bool(self._unscored)
+        parts += [f"{plural(self._unembedded, 'line')} to embed"] * bool(self._unembedded)
+        remedy = "another process is at it" if self._held_elsewhere else "`engramlint scan` does the rest"
+        return f"V302 is pending, with {' and '.join(parts)}; {remedy}" if parts else ""
+
+    def _of_domain(self, engrams: Sequence[Engram]) -> Iterator[Judged]:
+        run, name = self._run, engrams[0].domain.folder
+        fingerprint = self._memo.fingerprint(engrams)
+        if remembered := self._memo.get(name, fingerprint):
+            run.report.summary.lines_compared += remembered["lines"]
+            clashes = [_restore(run.archive, entry) for entry in remembered["clashes"]]
+        else:
+            comparison = compare(run, self._scorer, engrams)
+            clashes = [pair for pair in comparison.judged if pair.probability >= self._threshold]
+            self._count(comparison)
+            if self.sees_everything and not (comparison.unembedded or comparison.unscored):
+                self._memo.put(
+                    name,
+                    fingerprint,
+                    {"lines": comparison.lines_compared, "clashes": list(map(_stored, clashes))},
+                )
+        return (clash for clash in clashes if in_focus(run, clash.first) or in_focus(run, clash.second))
+
+    def _count(self, comparison: Comparison) -> None:
+        report = self._run.report
+        report.summary.lines_compared += comparison.lines_compared
+        self._unembedded += len(comparison.unembedded)
+        self._unscored += len(comparison.unscored)
+        self._held_elsewhere |= comparison.held_elsewhere
+        # While any line lacks its vector, no other line's neighbours are certain.
+        unscored = [line for pair in comparison.unscored for line in (pair.first, pair.second)]
+        waiting = comparison.statements if comparison.unembedded else unscored
+        report.pending_lines.update(s.hash for s in waiting if in_focus(self._run, s))
+
+
+def _stored(clash: Judged) -> list[Any]:
+    lines = [
+        [line.engram.path, *(getattr(line, name) for name in _STATEMENT_FIELDS)]
+        for line in (clash.first, clash.second)
+    ]
+    return [*lines, clash.similarity, clash.probability]
+
+
+def _restore(archive: Archive, entry: list[Any]) -> Judged:
+    first, second = (Statement(archive.engram(path), *fields) for path, *fields in entry[:2])  # type: ignore[arg-type]
+    return Judged(first, second, *entry[2:])

@@ -1,0 +1,176 @@
+"""V302's stages for one domain, from engrams to judged pairs of lines."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from engramlint.archive.engram import Domain, Engram
+from engramlint.engine.context import Run
+from engramlint.meaning import gates, quantities
+from engramlint.meaning.scorer import Scorer, TextPair
+from engramlint.meaning.statements import Statement, statements_of
+from engramlint.meaning.urgency import Urgency
+from engramlint.scores import open_store
+
+if TYPE_CHECKING:
+    from engramlint.meaning.candidates import Candidate
+
+# Prose that this many engrams repeat comes from a template.
+_BOILERPLATE_ENGRAMS = 8
+_EMBEDDING_SHARE = 0.4
+
+
+class Judged(NamedTuple):
+    first: Statement
+    second: Statement
+    similarity: float
+    probability: float
+
+
+@dataclass
+class Comparison:
+    """What is known about one domain."""
+
+    statements: list[Statement] = field(default_factory=list)
+    lines_compared: int = 0
+    judged: list[Judged] = field(default_factory=list)
+    gated: list[tuple["Candidate", str]] = field(default_factory=list)
+    unembedded: list[Statement] = field(default_factory=list)
+    unscored: list["Candidate"] = field(default_factory=list)
+    held_elsewhere: bool = False
+    """Whether another process was scoring the domain for as long as we could wait."""
+
+
+def comparable_engrams(run: Run) -> dict[Domain, list[Engram]]:
+    """The engrams in force, in each domain that has one under the paths asked for."""
+    domains: dict[Domain, list[Engram]] = {}
+    for engram in run.archive.engrams:
+        if engram.is_in_force(run.request.today):
+            domains.setdefault(engram.domain, []).append(engram)
+    return {
+        domain: engrams for domain, engrams in domains.items() if any(run.covers(e.path) for e in engrams)
+    }
+
+
+def in_focus(run: Run, statement: Statement) -> bool:
+    """Whether pairs with this line were asked for."""
+    known = run.request.known_lines
+    return run.covers(statement.engram.path) and not (known and statement.hash in known)
+
+
+@contextmanager
+def open_scorer(run: Run) -> Iterator[Scorer]:
+    with open_store(
+        run.archive.root, run.settings["store"], use_cache=run.request.use_cache, note=run.note
+    ) as store:
+        yield Scorer(store, run.settings["evolve.judge"], run.request, run.started)
+
+
+def judge_input(first: Statement, second: Statement) -> TextPair:
+    """In an order that depends on the texts alone, so that a score survives a rename."""
+    first, second = sorted((first, second), key=lambda statement: statement.in_context)
+    one, other = quantities.harmonise(first.reading, second.reading)
+    return f"{first.context}: {one}", f"{second.context}: {other}"
+
+
+def compare(run: Run, scorer: Scorer, engrams: Sequence[Engram]) -> Comparison:
+    """Use what is stored, and do the rest if there is time and no other process is doing it."""
+    advance, domain = _Work(run, scorer, engrams).advance, engrams[0].domain
+    if not scorer.seconds_left:
+        return advance(False)
+    with scorer.store.claim(domain.name, 0) as claimed:
+        if claimed:
+            return advance(True)
+    stored = advance(False)
+    if not (stored.unembedded or stored.unscored):
+        return stored
+    wait = None if scorer.seconds_left == float("inf") else scorer.seconds_left
+    with scorer.store.claim(domain.name, wait) as claimed:
+        comparison = advance(claimed)
+    comparison.held_elsewhere = not claimed
+    return comparison
+
+
+class _Work:
+    def __init__(self, run: Run, scorer: Scorer, engrams: Sequence[Engram]) -> None:
+        self._scorer = scorer
+        self._threshold: float = run.settings["evolve.threshold"]
+        self._gate = gates.EngramGate(run.archive, engrams)
+        self._urgency = Urgency(run.archive.root) if run.request.budget is not None else None
+        mode = run.settings["evolve.statements"]
+        self._statements = _without_boilerplate(
+            [s for engram in engrams for s in statements_of(engram, mode)]
+        )
+        self._focus = [s for s in self._statements if in_focus(run, s)]
+
+    def advance(self, may_run_models: bool) -> Comparison:
+        comparison = Comparison(self._statements)
+        if not self._focus or len({statement.engram for statement in self._statements}) < 2:
+            return comparison
+        vectors = self._vectors(may_run_models, _EMBEDDING_SHARE)
+        self._judge(comparison, vectors, may_run_models)
+        # Under a budget the time is shared out, and what scoring did not need goes back to embedding.
+        while may_run_models and comparison.unembedded and self._scorer.seconds_left:
+            comparison = Comparison(self._statements)
+            self._judge(comparison, self._vectors(True, _EMBEDDING_SHARE), True)
+        return comparison
+
+    def _vectors(self, may_run_models: bool, share: float) -> dict[str, bytes]:
+        vectors = self._scorer.stored_vectors([statement.in_context for statement in self._statements])
+        missing = [statement for statement in self._statements if statement.in_context not in vectors]
+        if missing and may_run_models:
+            if self._urgency:
+                missing = self._urgency.embedding_order(missing, self._focus)
+            vectors |= self._scorer.embed(list(dict.fromkeys(s.in_context for s in missing)), share)
+        return vectors
+
+    def _judge(self, comparison: Comparison, vectors: dict[str, bytes], may_run_models: bool) -> None:
+        embedded = [statement for statement in self._statements if statement.in_context in vectors]
+        comparison.unembedded = [
+            statement for statement in self._statements if statement.in_context not in vectors
+        ]
+        comparison.lines_compared = len(embedded)
+        inputs: list[tuple[Candidate, TextPair]] = []
+        for candidate in self._candidates(embedded, vectors):
+            if reason := gates.cannot_conflict(candidate.first, candidate.second):
+                comparison.gated.append((candidate, reason))
+            else:
+                inputs.append((candidate, judge_input(candidate.first, candidate.second)))
+        scores = self._scorer.stored_scores([pair for _, pair in inputs], self._threshold)
+        if may_run_models:
+            missing = [entry for entry in inputs if entry[1] not in scores]
+            missing.sort(key=lambda entry: self._turn(entry[0]))
+            scores |= self._scorer.score(list(dict.fromkeys(pair for _, pair in missing)), self._threshold)
+        for candidate, pair in inputs:
+            if pair in scores:
+                comparison.judged.append(
+                    Judged(candidate.first, candidate.second, candidate.similarity, scores[pair])
+                )
+            else:
+                comparison.unscored.append(candidate)
+
+    def _candidates(self, embedded: list[Statement], vectors: dict[str, bytes]) -> list["Candidate"]:
+        if len(embedded) < 2:
+            return []
+        from engramlint.meaning.candidates import as_matrix, find_candidates
+
+        in_focus = set(self._focus)
+        focus = [index for index, statement in enumerate(embedded) if statement in in_focus]
+        matrix = as_matrix([vectors[statement.in_context] for statement in embedded])
+        return find_candidates(embedded, matrix, self._gate, focus)
+
+    def _turn(self, candidate: "Candidate") -> tuple[float, ...]:
+        if self._urgency:
+            return (
+                self._urgency.age(candidate.first.engram, candidate.second.engram),
+                candidate.rank,
+                -candidate.similarity,
+            )
+        return candidate.rank, -candidate.similarity
+
+
+def _without_boilerplate(statements: list[Statement]) -> list[Statement]:
+    repeats = Counter(statement.reading for statement in statements if not statement.engram.observations)
+    return [s for s in statements if s.engram.observations or repeats[s.reading] < _BOILERPLATE_ENGRAMS]
