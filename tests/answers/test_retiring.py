@@ -1,5 +1,14 @@
+import tempfile
+from datetime import date
+from pathlib import Path
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import TODAY
+
+from engramlint.answers.retiring import plan_supersession
+from engramlint.engine.workspace import open_workspace
 
 FRIDAY, ORDERING = "shops/capsule-corp-books-by-friday.md", "shops/capsule-corp-books-ordering-in.md"
 
@@ -65,6 +74,11 @@ CONVENTIONS = {
     "german": (
         {"a.md": "# A\n\n## Status\n\n**Akzeptiert**\n", "b.md": "# B\n"},
         "# A\n\n## Status\n\n**Ersetzt durch [B](b.md) (gültig bis 2026-02-28)**\n",
+        "# B\n\nSupersedes [A](a.md).\n",
+    ),
+    "partly": (
+        {"a.md": "# A\n\nStatus: Partly superseded\n", "b.md": "# B\n"},
+        "# A\n\nStatus: Superseded by [B](b.md) (valid until 2026-02-28)\n",
         "# B\n\nSupersedes [A](a.md).\n",
     ),
     "own keys": (
@@ -169,3 +183,55 @@ def test_retire_answers_an_expired_window_and_a_missing_successor(vault):
     assert vault.read("a.md") == "---\nexpires: 2026-01-01\nstatus: archived\n---\n"
     assert vault.read("b.md") == "# B\n\nStatus: Deprecated\n"
     assert vault.findings() == []
+
+
+PIECES = [
+    "```",
+    "~~~",
+    "- ",
+    "[[",
+    "]]",
+    "[a] b",
+    "<!--",
+    "%%",
+    "# ",
+    "> ",
+    "|",
+    "\n",
+    "\n\n",
+    "    ",
+    "---",
+    "é😀",
+]
+BODIES = st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.lists(st.sampled_from(PIECES)).map(
+    "".join
+)
+
+
+@settings(max_examples=60)
+@given(BODIES, BODIES, st.text(min_size=1).filter(str.strip), st.sampled_from(["notes", "crystalline"]))
+def test_any_text_survives_a_supersession(old_body, new_body, note, profile):
+    bodies = {"a.md": f"Old\n{old_body}", "b.md": f"New\n{new_body}"}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, ".engramlint.yaml").write_text(f"profile: {profile}\n")
+        for name, body in bodies.items():
+            Path(folder, name).write_bytes(f"---\nstatus: stable # kept\n---\n{body}".encode())
+        archive = open_workspace(folder).load(use_cache=False)
+        change = plan_supersession(archive, *archive.engrams, date(2026, 2, 28), by="bot/1", note=note)
+    old, new = change.applied_to(archive).engrams
+    assert old.lines[1] == "status: superseded # kept"
+    assert note.strip() in (*(entry.note for entry in old.acknowledgments), *logged_reasons(old))
+    for engram in (old, new):
+        added = (
+            line for line in engram.body.split("\n") if line.startswith(("- supersedes ", "- superseded_by "))
+        )
+        link = next(added, None)
+        without_link = [
+            engram.body.replace(form, "", 1) for form in (f"\n\n{link}", f"\n{link}", f"\n{link}\n\n")
+        ]
+        assert bodies[engram.path] in without_link
+
+
+def logged_reasons(engram):
+    log = engram.frontmatter.values.get("evolve_log")
+    return [entry.text_of("reason") for entry in log.items] if log else []

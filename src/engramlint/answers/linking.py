@@ -12,18 +12,21 @@ from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.links import Resolver
 from engramlint.archive.names import adr_number
 from engramlint.archive.parts import Link, LinkKind
+from engramlint.archive.supersession import key_form
 from engramlint.archive.text import collapse, fold, without_suffix
 
 _BREAKS_A_WIKILINK = re.compile(r"[\[\]|#^`\\\n]|%%|<[!%]|\{\{|\$")
 _BREAKS_A_DESTINATION = re.compile(r"""[\x00-\x20%()<>#?\[\]\\"'`|&:*${}]""")
 _BREAKS_A_LABEL = re.compile(r"[\[\]`<>\\|$%]")
 _ADR_FOLDER = re.compile(r"\badrs?\b|decision|entscheid", re.IGNORECASE)
+_ADR_STATUSES = frozenset({"accepted", "proposed"})
 
 
 class Linker:
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
         self._resolver = Resolver(archive.engrams, archive.domains, archive.files, archive.source)
+        self._usual_keys: dict[str, str] = {}
 
     def link(self, source: Engram, target: Engram) -> str:
         """A whole link, for a note's body."""
@@ -47,7 +50,10 @@ class Linker:
         """`ADR-0045`, between two numbered decision records."""
         names = [posixpath.basename(engram.path) for engram in (source, target)]
         digits = re.search(r"\d+", names[1])
-        is_record = _ADR_FOLDER.search(source.path) or source.status.word in ("accepted", "proposed")
+        is_record = _ADR_FOLDER.search(source.path) or _ADR_STATUSES & {
+            source.status.word,
+            target.status.word,
+        }
         if digits and is_record and all(map(adr_number, names)) and not source.profile.strict:
             return f"ADR-{digits[0]}" if self.reaches(source, target, digits[0], "number") else None
         return None
@@ -76,6 +82,13 @@ class Linker:
         counts = _link_kinds(engram) or self._kinds_by_domain.get(engram.domain, Counter())
         return engram.profile.strict or counts["wiki"] > counts["markdown"]
 
+    def usual_key(self, meaning: str) -> str:
+        """The frontmatter key that most notes of the archive use for a relation or a date."""
+        if meaning not in self._usual_keys:
+            used = Counter(filter(None, (own_key(engram, meaning) for engram in self.archive.engrams)))
+            self._usual_keys[meaning] = max(used, key=used.__getitem__, default=meaning)
+        return self._usual_keys[meaning]
+
     def _names(self, source: Engram, target: Engram, like: str) -> Iterator[str]:
         path = without_suffix(target.path_in_domain)
         has_permalink = "permalink" in target.frontmatter.values
@@ -103,6 +116,16 @@ class Linker:
         for engram in self.archive.engrams:
             kinds.setdefault(engram.domain, Counter()).update(_link_kinds(engram))
         return kinds
+
+
+def own_key(engram: Engram, meaning: str) -> str | None:
+    """The note's frontmatter key for a field or a relation, even if it has no value."""
+    profile, values = engram.profile, engram.frontmatter.values
+    form = str if profile.strict else key_form
+    by_form = {form(key): key for key in reversed(values)}
+    names = profile.keys.get(meaning) or profile.relations.get(meaning, ()) if values else ()
+    keys = [by_form[form(name)] for name in names if form(name) in by_form]
+    return next((key for key in keys if values[key].data not in (None, "", ())), keys[0] if keys else None)
 
 
 def relative_path(source: Engram, target: Engram) -> str:

@@ -2,25 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from engramlint.answers.draft import Draft, Refusal
 from engramlint.archive.fields import Fields
+from engramlint.archive.parts import Block, Observation
 from engramlint.archive.text import collapse, fold
 
 Span = tuple[int, int]
 
 _ITEM_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
 _WORD = re.compile(r"[^\W_]+")
-_UNBREAKABLE_OR_GAP = re.compile(
-    r"`[^`]{1,300}`|\[\[[^\[\]]{1,300}\]\]|\[[^\[\]]{0,300}\]\([^()]{0,500}\)"
-    r"|(?P<stop>[.!?…][\"'”“’»«)\]*_]{0,4})(?P<gap>(?:\s|(?<=[\r\n>])>|(?<=[\r\n] )>)++)(?=\S)"
-    r"|[。！？](?P<wide>\s*+)(?=\S)"
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[^\W\d]|mrs?|ms|dr|prof|st|vs|cf|ca|no|nr|fig|approx|incl|inkl|bzw|ggf|vgl|evtl|abs|art)|(?<![\d.])\d\d?)\Z",
-    re.IGNORECASE,
-)
+_LINK = re.compile(r"\[\[[^\[\]]{1,300}\]\]|\[[^\[\]]{0,300}\]\([^()]{0,500}\)")
+_LINE_BREAK = re.compile(r"[\r\n][\s>]*+")
+# A hard break, or a next line that starts with a label such as `**Owner**:`.
+_NEW_THOUGHT = re.compile(r"(?:  |\\)[\r\n]|[\r\n][\s>]*+(?=(?:\*\*|__)[^*_\n]{1,50}(?::[*_]|[*_]{2}:))")
+_UNREAD = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|\[\[[^\[\]|]*\||<[^<>]*>|\[\^[^\[\]]*\]")
 _SHOWN = 50
 
 
@@ -83,7 +81,7 @@ def choose(draft: Draft, line: int, text: str | None) -> Piece:
 def _by_words(
     draft: Draft, here: Passage | None, everywhere: list[Passage], line: int, wanted: list[str]
 ) -> Piece:
-    found = list(_holding(here, wanted)) or list(_holding(here, wanted, with_gaps=True)) if here else []
+    found = list(_holding(here, wanted)) if here else []
     found = found or [piece for passage in everywhere for piece in _holding(passage, wanted)]
     if len(found) > 1:
         found = [piece for piece in found if words(piece.text) == wanted] or found
@@ -94,29 +92,23 @@ def _by_words(
     return found[0]
 
 
-def _holding(passage: Passage, wanted: list[str], *, with_gaps: bool = False) -> Iterator[Piece]:
-    """The runs of sentences with these words. Gaps allow for markup, such as a link's address."""
+def _holding(passage: Passage, wanted: list[str]) -> Iterator[Piece]:
+    """The runs of sentences with these words, as they are written or as they are displayed."""
     sentences = _sentences(passage)
-    numbered = [(word, n) for n, span in enumerate(sentences) for word in words(passage.source[slice(*span)])]
-    plain = [word for word, _ in numbered]
-    if with_gaps:
-        runs = [
-            range(n, n + 1) for n, span in enumerate(sentences) if _has(passage.source[slice(*span)], wanted)
+    runs: dict[range, None] = {}
+    for source in (passage.source, _UNREAD.sub(_blank, passage.source)):
+        numbered = [
+            (word, n) for n, (start, end) in enumerate(sentences) for word in words(source[start:end])
         ]
-        runs = runs or (
-            [range(len(sentences))] if passage.kind != "paragraph" and _has(passage.source, wanted) else []
-        )
-    else:
-        starts = (
-            n for n, word in enumerate(plain) if [word] == wanted[:1] and plain[n : n + len(wanted)] == wanted
-        )
-        runs = [range(numbered[n][1], numbered[n + len(wanted) - 1][1] + 1) for n in starts]
-    return (Piece(passage, sentences, run) for run in dict.fromkeys(runs))
+        plain = [word for word, _ in numbered]
+        for index, word in enumerate(plain):
+            if [word] == wanted[:1] and plain[index : index + len(wanted)] == wanted:
+                runs[range(numbered[index][1], numbered[index + len(wanted) - 1][1] + 1)] = None
+    return (Piece(passage, sentences, run) for run in runs)
 
 
-def _has(text: str, wanted: list[str]) -> bool:
-    shown = re.sub(r"\]\([^()]*\)|\]\[[^\[\]]*\]|\[\[[^\[\]|]*\||<[^<>]*>|\[\^[^\[\]]*\]", " ", text)
-    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words(shown))} "
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _on_line(draft: Draft, pieces: list[Piece], line: int) -> list[Piece]:
@@ -130,7 +122,9 @@ def _passages(draft: Draft) -> Iterator[Passage]:
         value = found[1]
         yield Passage("description", value.line, value.end[0] - (value.end[1] == 1), engram.description, 0)
     observed = {line for found in engram.observations for line in range(found.line, found.end_line + 1)}
-    for part in (*engram.observations, *(block for block in engram.blocks if block.line not in observed)):
+    others = [block for block in engram.blocks if block.line not in observed]
+    parts: list[Observation | Block] = [*engram.observations, *others]
+    for part in parts:
         start = draft.offset((part.line, part.column))
         source = draft.text[start : draft.line_end(part.end_line)].rstrip()
         is_item = _ITEM_MARKER.fullmatch(draft.text, draft.line_start(part.line), start)
@@ -141,15 +135,18 @@ def _passages(draft: Draft) -> Iterator[Passage]:
 
 
 def _sentences(passage: Passage) -> list[Span]:
-    source, spans, start = passage.source, [], 0
-    for match in _UNBREAKABLE_OR_GAP.finditer(source) if passage.kind != "observation" else ():
-        if match.lastgroup is None:
-            continue
-        may_go_on = match["stop"] == "." and _ABBREVIATION.search(
-            source[max(0, match.start() - 8) : match.start()]
-        )
-        ends_line = "\n" in match[match.lastgroup] and not source[match.end()].islower()
-        if ends_line or not (may_go_on or source[match.end()].islower()):
-            spans.append((start, match.start(match.lastgroup)))
-            start = match.end()
-    return [*spans, (start, len(source))]
+    """V302's sentences, so that a finding's quote is exactly what goes."""
+    from engramlint.meaning.wording import sentences
+
+    source = passage.source
+    if passage.kind == "observation":
+        return [(0, len(source))]
+    flat = _LINK.sub(lambda match: "X" * len(match[0]), _LINE_BREAK.sub(_blank, source))
+    starts = {start for start, _ in sentences(flat)} | {
+        match.end() for match in _NEW_THOUGHT.finditer(source)
+    }
+    spans = []
+    for start, end in pairwise(sorted({0, *starts, len(source)})):
+        if (part := flat[start:end]).strip():
+            spans.append((end - len(part.lstrip()), start + len(part.rstrip())))
+    return spans or [(0, len(source))]

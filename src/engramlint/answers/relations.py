@@ -6,10 +6,9 @@ from contextlib import suppress
 
 from engramlint.answers import frontmatter
 from engramlint.answers.draft import Draft, Refusal, Splice
-from engramlint.answers.linking import Linker
+from engramlint.answers.linking import Linker, own_key
 from engramlint.archive.engram import Engram
 from engramlint.archive.parts import LINKS_TO
-from engramlint.archive.supersession import key_form
 
 _RELATION_BULLET = re.compile(r"""([-*+] +)(?:"[^"]+"|[\w-]+)(::?)? +\[""")
 _STATUS_LABEL = re.compile("status", re.IGNORECASE)
@@ -38,15 +37,9 @@ def add_relation(draft: Draft, linker: Linker, relation: str, target: Engram) ->
     raise refusal
 
 
-def relation_key(engram: Engram, relation: str) -> str | None:
-    """The note's own frontmatter key for a relation, even if it has no value."""
-    spellings = {key_form(word) for word in engram.profile.relations.get(relation, ())}
-    return next((key for key in engram.frontmatter.values if key_form(key) in spellings), None)
-
-
 def _ways(draft: Draft, linker: Linker, relation: str, target: Engram) -> Iterator[Callable[[], None]]:
     engram = draft.engram
-    if key := relation_key(engram, relation):
+    if key := own_key(engram, relation):
         yield lambda: _in_key(draft, key, linker.name(engram, target))
     phrase = relation.replace("_", " ").capitalize()
     if engram.status.text and not engram.status.in_frontmatter:
@@ -57,8 +50,7 @@ def _ways(draft: Draft, linker: Linker, relation: str, target: Engram) -> Iterat
     if not engram.frontmatter.format:
         yield lambda: _at_end(draft, f"{phrase} {linker.link(engram, target)}.")
     if not engram.profile.strict:
-        used = (relation_key(other, relation) for other in linker.archive.engrams if other.frontmatter.values)
-        yield lambda: _in_key(draft, next(filter(None, used), relation), linker.name(engram, target))
+        yield lambda: _in_key(draft, linker.usual_key(relation), linker.name(engram, target))
     # The end of the file may lie in a code block that is never closed.
     top = draft.line_start(engram.body_line)
     yield lambda: draft.splice([Splice(top, top, f"\n- {relation} {linker.link(engram, target)}\n\n")])
@@ -66,8 +58,9 @@ def _ways(draft: Draft, linker: Linker, relation: str, target: Engram) -> Iterat
 
 def _in_key(draft: Draft, key: str, name: str) -> None:
     value = draft.engram.frontmatter.values.get(key)
+    after = own_key(draft.engram, "valid_to") or "status"
     if value is None or (not isinstance(value.data, tuple) and value.text.lower() in _MEANS_NOTHING):
-        frontmatter.set_value(draft, key, name, after="status")
+        frontmatter.set_value(draft, key, name, after=after)
     else:
         frontmatter.append_item(draft, key, name)
 

@@ -57,7 +57,7 @@ def _splices(
         # A label that is wrapped over lines is longer by each carriage return.
         end += draft.text.count("\r\n", start, end + 8)
         inline = [m for m in _DESTINATION.finditer(draft.text, start, end) if _destination(m) == link.target]
-        for match in inline or definitions.get(link.target, ()):
+        for match in inline or definitions.get(link.target, []):
             path = _path_like(link.target, draft.engram, target, linker)
             is_angled = match.lastgroup == "angled" and not _BREAKS_ANGLED.search(path)
             yield Splice(*match.span(match.lastgroup or 0), path if is_angled else escaped(path))

@@ -1,17 +1,13 @@
 """Setting a note's status and last day, in its own words and place."""
 
 import re
-from collections import Counter
 from datetime import date, timedelta
 
 from engramlint.answers import frontmatter
 from engramlint.answers.draft import Draft, Refusal, Splice
-from engramlint.answers.linking import Linker
-from engramlint.answers.relations import relation_key
-from engramlint.archive.archive import Archive
+from engramlint.answers.linking import Linker, own_key
 from engramlint.archive.engram import Engram
 from engramlint.archive.parts import SUPERSEDED_BY
-from engramlint.archive.supersession import key_form
 
 SUPERSEDED, DEPRECATED = "superseded", "deprecated"
 _GERMAN_STATUS = re.compile(
@@ -27,6 +23,7 @@ _GERMAN = {
 }
 _ENGLISH = {"until": "valid until"}
 _LETTER = re.compile(r"[^\W\d_]")
+_WORDS_IN_A_BARE_STATUS = 2
 _END_KEYS = {
     "start_date": "end_date",
     "gültig_ab": "gültig_bis",
@@ -51,7 +48,7 @@ def set_standing(
         if in_body:
             _in_body(draft, word, linker.link(engram, successor) if successor else "", in_words)
         else:
-            has_key = relation_key(engram, SUPERSEDED_BY)
+            has_key = own_key(engram, SUPERSEDED_BY)
             _in_frontmatter(
                 draft, word, linker.adr_name(engram, successor) if successor and not has_key else ""
             )
@@ -61,8 +58,8 @@ def set_standing(
         end = draft.offset((engram.status.line, engram.status.column)) + len(engram.status.text)
         draft.splice([Splice(end, end, f" ({_say(engram, 'until')} {in_words})")])
     if until and not in_words and not (engram.valid_to and engram.valid_to.date == until):
-        after = engram.valid_from.key if engram.valid_from else _own_key(draft.engram, "status") or ""
-        frontmatter.set_value(draft, _end_key(engram, linker.archive), until, after=after)
+        after = engram.valid_from.key if engram.valid_from else own_key(draft.engram, "status") or ""
+        frontmatter.set_value(draft, _end_key(engram, linker), until, after=after)
 
 
 def last_day_before(old: Engram, new: Engram) -> date | None:
@@ -75,7 +72,7 @@ def last_day_before(old: Engram, new: Engram) -> date | None:
 
 def _in_frontmatter(draft: Draft, word: str, successor: str | None) -> None:
     engram = draft.engram
-    key = _own_key(engram, "status") or "status"
+    key = own_key(engram, "status") or "status"
     value = engram.frontmatter.values.get(key)
     keys = (key, 0) if value and isinstance(value.data, tuple) and len(value.data) == 1 else (key,)
     text = word if engram.profile.strict else _cased_like(engram.status.text, _say(engram, word))
@@ -104,9 +101,8 @@ def _in_body(draft: Draft, word: str, link: str, until: date | None) -> None:
 
 def _says_more(engram: Engram) -> bool:
     """Whether the status is more than its word, as in `Accepted on 1 May` or `accepted; supersedes ADR-3`."""
-    words = re.findall(r"[^\W_]+", engram.status.text)
-    is_listed = any(engram.status.word in listed for listed in engram.profile.statuses.values())
-    return len(words) > (len(engram.status.word.split()) if is_listed else 1)
+    text = engram.status.text
+    return bool(re.search(r"[\d\[]", text)) or len(re.findall(r"\w+", text)) > _WORDS_IN_A_BARE_STATUS
 
 
 def _say(engram: Engram, word: str) -> str:
@@ -123,18 +119,8 @@ def _cased_like(model: str, word: str) -> str:
     return word
 
 
-def _own_key(engram: Engram, meaning: str) -> str | None:
-    form = str if engram.profile.strict else key_form
-    by_form = {form(key): key for key in reversed(engram.frontmatter.values)}
-    keys = [by_form[form(name)] for name in engram.profile.keys[meaning] if form(name) in by_form]
-    filled = (key for key in keys if engram.frontmatter.values[key].data not in (None, "", ()))
-    return next(filled, keys[0] if keys else None)
-
-
-def _end_key(engram: Engram, archive: Archive) -> str:
-    if own := _own_key(engram, "valid_to"):
-        return own
-    if engram.valid_from and engram.valid_from.key in _END_KEYS:
-        return _END_KEYS[engram.valid_from.key]
-    used = Counter(e.valid_to.key for e in archive.engrams if e.valid_to and e.domain is engram.domain)
-    return max(used, key=used.__getitem__, default="valid_to")
+def _end_key(engram: Engram, linker: Linker) -> str:
+    if engram.profile.strict:
+        return "valid_to"
+    paired = _END_KEYS.get(engram.valid_from.key) if engram.valid_from else None
+    return own_key(engram, "valid_to") or paired or linker.usual_key("valid_to")

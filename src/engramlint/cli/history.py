@@ -41,5 +41,5 @@ def _print(events: list[Event]) -> None:
     for (why, by), alike in groupby(events, key=lambda event: (event.why, event.by)):
         for event in alike:
             print(printable(f"  {event.field}: {event.old or '(none)'} → {event.new or '(none)'}"))
-        if why or by:
+        if any(event.why or event.by for event in events):
             print(printable(f"    why: {why or 'not given'}" + (f" ({by})" if by else "")))
