@@ -19,7 +19,10 @@ from engramlint.terminal import plural
 
 _VERSION = 1
 _MARK = "# engramlint baseline, version "
-_HEADER = f"{_MARK}{_VERSION}\n# Known findings: path, rule, evidence. Update with `engramlint check --write-baseline`.\n"
+_HEADER = f"""\
+{_MARK}{_VERSION}
+# Known findings: path, rule, evidence. Update with `engramlint check --write-baseline`.
+"""
 _MAX_BYTES = 64 * 1024 * 1024
 
 

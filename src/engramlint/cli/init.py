@@ -29,9 +29,7 @@ def run(args: argparse.Namespace) -> int:
     origin = starters.installed_from()
     if _create(root, CONFIG_NAME, starters.config(contradictions=args.contradictions)):
         if args.contradictions:
-            say(
-                "next: `engramlint model pull` downloads the models, and `engramlint scan` reads the notes once"
-            )
+            say("next: `engramlint model pull` fetches the models, `engramlint scan` reads the notes")
     elif args.contradictions:
         say("to turn V302 on there, run `engramlint config set evolve.contradictions full`")
     if args.hook:
@@ -39,9 +37,8 @@ def run(args: argparse.Namespace) -> int:
         if _create(
             top, ".pre-commit-config.yaml", f"repos:\n{entry}", by_hand=("below to its `repos`", entry)
         ):
-            say(
-                f"next: `{'' if git_root(root) else 'git init && '}git add .pre-commit-config.yaml && pre-commit install`"
-            )
+            first = "" if git_root(root) else "`git init`, "
+            say(f"next: {first}`git add` the new files, and `pre-commit install`")
     if args.workflow:
         uses = starters.action(origin)
         text = starters.workflow(uses, root.relative_to(top).as_posix())

@@ -13,9 +13,10 @@ def closing_line(report: Report) -> str:
     if summary.acknowledged:
         parts.append(f"{summary.acknowledged:,} acknowledged")
     if summary.lines_compared:
-        parts.append(
-            f"{plural(summary.lines_compared, 'line')} compared, {plural(summary.pairs_scored, 'pair')} scored"
-        )
+        lines, pairs = plural(summary.lines_compared, "line"), plural(summary.pairs_scored, "pair")
+        parts.append(f"{lines} compared, {pairs} scored")
+    if summary.pending:
+        parts.append(f"{summary.pending:,} pending")
     if report.failures:
         parts.append("the check is incomplete")
     return "; ".join(parts)

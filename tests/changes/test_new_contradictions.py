@@ -1,0 +1,46 @@
+"""A V302 is new only if one of its lines is, or was still pending when it was committed."""
+
+import pytest
+
+pytestmark = pytest.mark.model
+
+CONFIG = {".engramlint.yaml": "evolve: {contradictions: full}\n"}
+OPEN = {"open.md": "# Shop hours\n\n- [fact] The shop is open on Sundays.\n"}
+CLOSED = {"closed.md": "# Shop days\n\n- [fact] The shop is not open on Sundays.\n"}
+OTHER = {"tea.md": "# Tea\n\n- [fact] Green tea steeps for two minutes.\n"}
+
+
+def staged_pairs(vault, *arguments):
+    vault.git("add", "--all")
+    found = vault.findings("--staged", "--select", "V302", *arguments)
+    return [{finding["path"], finding["related"][0]["path"]} for finding in found]
+
+
+def test_a_new_line_blocks_until_it_is_committed_and_not_after_a_rename(vault):
+    vault.write(CONFIG | OPEN).commit().write(CLOSED)
+    assert staged_pairs(vault) == staged_pairs(vault) == [{"open.md", "closed.md"}]
+    vault.commit().write(OTHER).git("mv", "closed.md", "shut.md")
+    assert staged_pairs(vault) == []
+
+
+def test_a_pending_pair_stays_new_until_a_commit_has_passed_its_report(vault):
+    vault.write(CONFIG | OPEN).commit().write(CLOSED)
+    assert staged_pairs(vault, "--budget", "0") == []
+    vault.commit().write(OTHER)
+    assert staged_pairs(vault) == staged_pairs(vault) == [{"open.md", "closed.md"}]
+    vault.commit().write({"more.md": "# More\n"})
+    assert staged_pairs(vault) == []
+    assert not (vault.root / ".git/engramlint-pending.json").exists()
+
+
+def test_old_lines_that_no_model_has_read_do_not_become_new(vault):
+    vault.write(CONFIG | OPEN | CLOSED).commit().write(OTHER)
+    assert staged_pairs(vault, "--budget", "0") == []
+    assert staged_pairs(vault.commit()) == []
+
+
+def test_a_merge_brings_no_pair_that_one_side_had(vault):
+    vault.write(CONFIG).commit().git("switch", "--create", "side")
+    vault.write(OPEN | CLOSED).commit().git("switch", "main")
+    vault.write(OTHER).commit().git("merge", "--no-commit", "side")
+    assert staged_pairs(vault) == []

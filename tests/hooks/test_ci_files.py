@@ -1,0 +1,130 @@
+"""The action and the example pipelines: linted, validated, and their shell steps run."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+import yaml
+from support import PROJECT
+
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
+EXAMPLES = PROJECT / "examples/ci"
+
+
+def program(name):
+    found = shutil.which(name) or shutil.which(name, path=sysconfig.get_path("scripts"))
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+    return found
+
+
+def run_step(vault, name, expressions, **variables):
+    """As the runner does. Returns the process and the step's outputs."""
+    temporary = vault.root.parent / "runner"
+    temporary.mkdir(exist_ok=True)
+    values = {f"inputs.{key}": spec["default"] for key, spec in ACTION["inputs"].items()}
+    values |= {"runner.temp": str(temporary), **expressions}
+    own = {k: re.sub(r"\$\{\{ (\S+) }}", lambda m: values[m[1]], v) for k, v in STEPS[name]["env"].items()}
+    files = {key: str(temporary / key) for key in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+    runner = {"RUNNER_TEMP": str(temporary), "GITHUB_ACTION_PATH": str(PROJECT), **files, **variables}
+    command = [program("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", STEPS[name]["run"]]
+    done = subprocess.run(command, env=os.environ | runner | own, capture_output=True, text=True)
+    outputs = Path(files["GITHUB_OUTPUT"])
+    assert outputs.exists(), done.stderr
+    return done, dict(line.split("=", 1) for line in outputs.read_text().splitlines())
+
+
+def check(vault, inputs, **variables):
+    expressions = {f"inputs.{name}": value for name, value in inputs.items()}
+    expressions["steps.install.outputs.command"] = program("engramlint")
+    return run_step(vault, "check", expressions, **variables)
+
+
+@pytest.fixture
+def pull_request(vault):
+    vault.write({"my notes/old.md": "[[Nowhere]]\n"}).commit()
+    vault.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    return vault.write({"my notes/new.md": "[[Missing]]\n"}).commit()
+
+
+def test_a_pull_request_gets_annotations_a_summary_and_sarif(pull_request):
+    done, outputs = check(
+        pull_request, {"paths": "my notes\n", "sarif-file": "a b.sarif"}, GITHUB_BASE_REF="main"
+    )
+    assert (done.returncode, outputs) == (1, {"exit-code": "1"})
+    assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["::warning file=my notes/new.md"]
+    assert "`my notes/new.md:1`" in pull_request.read("../runner/GITHUB_STEP_SUMMARY")
+    assert len(json.loads(pull_request.read("a b.sarif"))["runs"][0]["results"]) == 1
+
+
+@pytest.mark.parametrize("since", ["auto", "", "0" * 40])
+def test_other_events_check_the_whole_archive(pull_request, since):
+    done, _ = check(pull_request, {"since": since, "fail-on": "error"})
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 2)
+
+
+@pytest.mark.parametrize("name", ["paths", "since", "fail-on", "select", "ignore", "budget"])
+def test_an_input_is_never_code(pull_request, name):
+    done, _ = check(pull_request, {name: '--fix"; touch marker; $(touch marker) `touch marker`'})
+    assert (done.returncode, (pull_request.root / "marker").exists()) == (2, False)
+
+
+def test_no_script_holds_an_expression():
+    assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+
+
+def test_the_install_step_runs_nothing_from_the_checkout(vault):
+    vault.write(dict.fromkeys(("venv.py", "pip.py"), "open('marker', 'w')\n"))
+    # The dependencies are left to the test of the published hook.
+    done, outputs = run_step(
+        vault, "install", {"steps.python.outputs.python-path": sys.executable}, PIP_NO_DEPS="1"
+    )
+    assert (done.returncode, (vault.root / "marker").exists(), outputs["models"].isdigit()) == (
+        0,
+        False,
+        True,
+    )
+    assert subprocess.check_output([outputs["command"], "--version"]).startswith(b"engramlint ")
+
+
+def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(vault):
+    program("shellcheck")
+    vault.write({"notes/a.md": ""}).commit().run("init", "notes", "--workflow")
+    workflows = vault.root / ".github/workflows"
+    for file in (*workflows.iterdir(), EXAMPLES / "pull-request.yml", EXAMPLES / "weekly-sweep.yml"):
+        (workflows / file.name).write_text(re.sub(r"OWNER/engramlint@\S+", "./", file.read_text()))
+    shutil.copy(PROJECT / "action.yml", vault.root)
+    # actionlint does not read an action's steps, so they are given to it as a job.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
+    (workflows / "steps.yml").write_text(yaml.safe_dump(steps))
+    done = subprocess.run([program("actionlint")], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("schema", "file"),
+    [("github-actions", PROJECT / "action.yml"), ("gitlab-ci", EXAMPLES / "gitlab-ci.yml")],
+)
+def test_the_services_schemas(schema, file):
+    command = [program("check-jsonschema"), "--builtin-schema", f"vendor.{schema}", file]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_gitlab_job_fails_for_what_is_new_and_reports_all(pull_request):
+    job = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["engramlint"]
+    path = os.path.dirname(program("engramlint")) + os.pathsep + os.environ["PATH"]
+    variables = os.environ | {"PATH": path, "CI_MERGE_REQUEST_DIFF_BASE_SHA": "origin/main"}
+    command = [program("bash"), "-ec", "\n".join(job["script"])]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert (done.returncode, "Missing" in done.stdout, "Nowhere" in done.stdout) == (1, True, False)
+    assert len(json.loads(pull_request.read(job["artifacts"]["reports"]["codequality"]))) == 2
