@@ -69,10 +69,15 @@ def test_what_a_merge_decided_is_shown(vault):
 
 
 def test_a_retraction_is_shown(vault):
-    claims = "claims:\n- { key: price, value: 4 }"
+    claims = "claims:\n- { subject: Tea, relation: price, value: 4 }"
     vault.write({"a.md": note(claims)}).commit()
-    vault.write({"a.md": note(f"{claims}\nretractions:\n- {{ key: price, reason: a typo }}")}).commit()
-    assert trail(vault, "a.md")[-1] == ("claim price", "in force", "retracted", "a typo")
+    vault.write(
+        {"a.md": note(f"{claims}\nretractions:\n- {{ claim: Tea.price, value: 4, reason: a typo }}")}
+    ).commit()
+    assert trail(vault, "a.md")[1:] == [
+        ("claim Tea.price value", None, "4", "Change the notes"),
+        ("claim Tea.price = 4", "in force", "retracted", "a typo"),
+    ]
 
 
 def test_without_git_or_commits(vault):

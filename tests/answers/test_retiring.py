@@ -153,6 +153,13 @@ def test_the_last_day_comes_from_the_successor_and_is_never_invented(vault):
     assert "start_date: 2026-01-01\nend_date: 2026-02-28\n" in vault.read("a.md")
 
 
+def test_a_last_day_in_the_status_can_be_corrected(vault):
+    vault.write({"a.md": "# A\n\nStatus: Deprecated\n"})
+    for day in ("2026-01-31", "2026-02-28"):
+        vault.run("retire", "a.md", "--until", day)
+        assert vault.read("a.md") == f"# A\n\nStatus: Deprecated (valid until {day})\n"
+
+
 def test_a_circle_is_refused(vault):
     vault.write({"a.md": "- supersedes [[b]]\n", "b.md": "- supersedes [[c]]\n", "c.md": ""})
     assert "is the later note" in supersede(vault, "a.md", "c.md").err

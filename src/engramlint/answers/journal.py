@@ -55,6 +55,7 @@ def write_all(root: Path, writes: Sequence[Write]) -> None:
             if _content(file) != write.old:
                 raise Refusal(f"{write.path} changed after it was read, so nothing was written; try again")
         journal = journal_of(root)
+        _remove_leftovers(journal.parent)
         write_atomically(journal, _encode(writes))
         try:
             for file, write in zip(files, writes, strict=True):
@@ -119,8 +120,7 @@ def _recover(root: Path) -> None:
         with suppress(Refusal):
             files[write] = writable_file(root, write.path)
     for folder in {file.parent for file in files.values()}:
-        for leftover in folder.glob(".engramlint-????????????.tmp"):
-            leftover.unlink(missing_ok=True)
+        _remove_leftovers(folder)
     done = [write for write, file in files.items() if _content(file) == write.new]
     waiting = [write for write, file in files.items() if _content(file) == write.old]
     accounted = {*done, *waiting}
@@ -135,6 +135,12 @@ def _recover(root: Path) -> None:
             write_atomically(files[write], write.new)
         say(f"an interrupted edit was finished in {', '.join(write.path for write in waiting)}")
     journal.unlink()
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """The temporary files of a `write_atomically` that was killed."""
+    for leftover in folder.glob(".engramlint-????????????.tmp"):
+        leftover.unlink(missing_ok=True)
 
 
 def _came_with_the_repository(root: Path, journal: Path) -> bool:

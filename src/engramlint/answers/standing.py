@@ -22,6 +22,7 @@ _GERMAN = {
     "until": "gültig bis",
 }
 _ENGLISH = {"until": "valid until"}
+_WRITTEN_DAY = re.compile(r"\((?:valid until|gültig bis) ([\d-]{10})\)")
 _LETTER = re.compile(r"[^\W\d_]")
 _WORDS_IN_A_BARE_STATUS = 2
 _END_KEYS = {
@@ -54,9 +55,8 @@ def set_standing(
             )
         if not draft.engram.is_retired:
             raise draft.refusal(f"`{word}` would not be read as retired", engram.status.line)
-    elif in_words and str(in_words) not in engram.status.text:
-        end = draft.offset((engram.status.line, engram.status.column)) + len(engram.status.text)
-        draft.splice([Splice(end, end, f" ({_say(engram, 'until')} {in_words})")])
+    elif in_words:
+        _date_in_status(draft, in_words)
     if until and not in_words and not (engram.valid_to and engram.valid_to.date == until):
         after = engram.valid_from.key if engram.valid_from else own_key(draft.engram, "status") or ""
         frontmatter.set_value(draft, _end_key(engram, linker), until, after=after)
@@ -97,6 +97,16 @@ def _in_body(draft: Draft, word: str, link: str, until: date | None) -> None:
     assert marks is not None
     opening = "".join(re.findall(r"[*_]", re.split(_LETTER, marks[2])[0]))
     draft.splice([Splice(start + marks.start(2), start + marks.end(2), opening + text)])
+
+
+def _date_in_status(draft: Draft, until: date) -> None:
+    status = draft.engram.status
+    start, written = draft.offset((status.line, status.column)), _WRITTEN_DAY.search(status.text)
+    if written:
+        draft.splice([Splice(start + written.start(1), start + written.end(1), str(until))])
+    else:
+        end = start + len(status.text)
+        draft.splice([Splice(end, end, f" ({_say(draft.engram, 'until')} {until})")])
 
 
 def _says_more(engram: Engram) -> bool:

@@ -1,5 +1,6 @@
 """What changed in an engram's standing between two of its versions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES
 from engramlint.archive.values import Value
 
 _CONFIDENCE_KEYS = ("confidence", "temporal_confidence")
-_CLAIM_KEYS = ("status", "confidence", "valid_from", "valid_to")
+_CLAIM_KEYS = ("confidence", "valid_from", "valid_to")
 _SCOPE_SHOWN = 80
 
 
@@ -52,10 +53,11 @@ def _facts(engram: Engram) -> dict[str, str]:
     for relation in (SUPERSEDES, SUPERSEDED_BY):
         targets = {link.target for link in engram.links if link.relation == relation}
         facts[relation] = ", ".join(sorted(targets))
+    repeats: Counter[str] = Counter()
     for claim in values["claims"].items if "claims" in values else ():
-        name = f"claim {claim.text_of('id') or claim.text_of('key')}"
-        while f"{name} value" in facts:
-            name += "'"
+        name = f"claim {claim.text_of('subject') or engram.title}.{claim.text_of('relation')}"
+        repeats[name] += 1
+        name += f" ({repeats[name]})" if repeats[name] > 1 else ""
         facts |= {f"{name} {key}": claim.text_of(key) for key in ("value", *_CLAIM_KEYS)}
     return {field: text for field, text in facts.items() if text}
 
@@ -71,7 +73,7 @@ def _added(old: Engram | None, new: Engram | None, key: str) -> list[Value]:
 
 def _retractions(old: Engram | None, new: Engram) -> Iterator[Difference]:
     def field(entry: Value) -> str:
-        return f"claim {entry.text_of('claim') or entry.text_of('key')}"
+        return f"claim {entry.text_of('claim')} = {entry.text_of('value')}"
 
     added = _added(old, new, "retractions")
     for entry in added:
