@@ -36,21 +36,27 @@ class Archive:
     """Every engram below one root, with its links resolved. Paths are relative to `root`, with `/`."""
 
     def __init__(
-        self, source: Source, domains: Sequence[Domain], files: Sequence[str], engrams: Sequence[Engram]
+        self,
+        source: Source,
+        domains: Sequence[Domain],
+        files: Sequence[str],
+        engrams: Sequence[Engram],
+        remarks: Sequence[tuple[str, str]] = (),
     ) -> None:
+        """`remarks` are the paths that discovery passed over, each with the reason."""
         self.source = source
         self.root: Path = source.root
         self.domains = tuple(domains)
         self.files = tuple(files)
         self.engrams = tuple(engrams)
-        self._by_path = {engram.path: engram for engram in engrams}
+        self.remarks = tuple(remarks)
         self._resolver = Resolver(engrams, domains, files, source)
 
     def engram(self, path: str) -> Engram | None:
-        return self._by_path.get(path)
+        return self._resolver.notes.get(path)
 
     def domain(self, name: str) -> Domain | None:
-        return self._resolver.domain_named(name)
+        return self._resolver.domains.get(name)
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """Any file of the archive. Raises `Unreadable`."""

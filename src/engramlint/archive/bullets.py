@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from engramlint.archive.parts import Link, Observation, Problem
+from engramlint.archive.parts import Link, Observation
 from engramlint.archive.text import Positions
 
 WIKILINK = re.compile(r"\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\]")
@@ -12,15 +12,32 @@ _CATEGORY = re.compile(r"\[([^\[\]^][^\[\]]*+)\](?![(\[])")
 _TAG = re.compile(r"#[A-Za-z0-9_/-]+")
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _IGNORE = re.compile(
-    r"<!--\s*engramlint:\s*ignore\b([\w\s,-]{0,300}?)(?:[:(][^<>]{0,300}?|\s--\s[^<>]{0,300}?)?-->"
+    r"""
+    <!-- \s*+ engramlint: \s*+ ignore\b (?P<codes> (?: [\w\s,] | -(?!-) ){0,300}+ )
+    (?: (?: [:(] | --\s ) [^<>]{0,300}? )?      # a reason
+    -->
+    """,
+    re.VERBOSE,
 )
-_NEXT_TEXT = re.compile(r"\S")
+_NEXT_TEXT = re.compile(r"\s*+(?:<!--[^<>]{0,700}?-->\s*+){0,10}+(?=\S)")
+_NOT_A_NAME = re.compile(
+    r"""
+      ^:.*:$                                    # [[:space:]]
+    | \{\{ | <% | \$\{ | \$(?:FOAM|TM)_         # a placeholder
+    | ^\s (?: .*[$=] | -\w\s | !\s ) .*\s$      # a shell test
+    | ^[\d\s.-]++ , [\d\s,.-]++$ | ^\[.*\]$     # a matrix
+    | ^["'].*["']$ | `                          # a key, or code
+    | ^[\s!-/:-@\[-`{-~…]*+$                    # only punctuation
+    | ^_?toc_?$ | ^_TOSP_$                      # a table of contents
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def observation(bullet: str, line: int, column: int, end_line: int) -> Observation | None:
     """Read `[category] text #tag (context)`, as Crystalline does."""
     match = _CATEGORY.match(bullet)
-    if not match or match[1] in (" ", "x", "X", "~"):
+    if not match or match[1] in ("x", "X", "~") or match[1].isspace():
         return None
     text, context = bullet[match.end() :].strip(), ""
     if text.endswith(")") and "(" in text:
@@ -36,17 +53,22 @@ def observation(bullet: str, line: int, column: int, end_line: int) -> Observati
     )
 
 
-def malformed_bullet(text: str, line: int) -> Problem | None:
+def bullet_fault(text: str) -> str:
     """`text` is a whole bullet, from its marker on, with code blanked out."""
     if text.startswith("-["):
-        message = "`-[` needs a space to start a bullet"
-    elif text.startswith("- [") and "]" not in text:
-        message = "the `[` of this bullet is never closed"
-    elif text.rfind("[[") > text.rfind("]]"):
-        message = "the `[[` in this bullet is never closed"
-    else:
+        return "`-[` needs a space to start a bullet"
+    if text.startswith("- [") and "]" not in text:
+        return "the `[` of this bullet is never closed"
+    return "the `[[` in this bullet is never closed" if text.rfind("[[") > text.rfind("]]") else ""
+
+
+def wikilink(match: re.Match[str], line: int, column: int) -> Link | None:
+    """None where the double brackets are something else. In a table, the bar is written `\\|`."""
+    target, _, label = match[1].partition("|")
+    if _NOT_A_NAME.search(target[:300]):
         return None
-    return Problem("bullet", message, line)
+    name = target.rstrip("\\").strip()
+    return Link(name, "wiki", line, column, column + len(match[0]), label=label.strip())
 
 
 def markdown_link(destination: str, line: int, column: int, end_column: int, *, image: bool) -> Link | None:
@@ -61,7 +83,7 @@ def ignores(visible: str, positions: Positions) -> dict[int, frozenset[str]]:
     """A comment covers its own line or, standing alone, the next line with text."""
     covered: dict[int, frozenset[str]] = {}
     for match in _IGNORE.finditer(visible) if "engramlint:" in visible else ():
-        codes = frozenset(match[1].replace(",", " ").upper().split())
+        codes = frozenset(match["codes"].replace(",", " ").upper().split())
         for line in _covered_lines(visible, match, positions):
             covered[line] = covered.get(line, frozenset()) | codes
     return covered
@@ -71,7 +93,5 @@ def _covered_lines(visible: str, match: re.Match[str], positions: Positions) -> 
     line, column = positions.at(match.start())
     yield line
     alone = column < 40 and not visible[match.start() - column + 1 : match.start()].strip(" \t>")
-    if alone and (following := _NEXT_TEXT.search(visible, match.end())):
-        next_line = positions.at(following.start())[0]
-        if next_line > line:
-            yield next_line
+    if alone and (gap := _NEXT_TEXT.match(visible, match.end())):
+        yield positions.at(gap.end())[0]

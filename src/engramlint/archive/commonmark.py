@@ -3,16 +3,18 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
+from engramlint.archive import hidden
+from engramlint.archive.limits import MAX_MARKDOWN_TOKENS, MAX_NESTING, Unreadable, too_deep, too_many
 from engramlint.archive.parts import Block
 from engramlint.archive.text import Positions
 
 ITEM_MARKER = re.compile(r"[ \t>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
-_CONTINUATION_BYTES = re.compile(rb"[\x80-\xbf]+")
-_HEADING_ID = re.compile(r"\{#[^{}]*\}$")
-_BLOCK_TAGS = frozenset({"List", "CodeBlock", "BlockQuote", "Heading", "Table", "FootnoteDefinition"})
+_NON_ASCII = re.compile(r"[^\0-\x7f]")
+_HEADING_ID = re.compile(r"\{#[^{}]*+\}$")
+_OTHER_BLOCKS = frozenset({"List", "Table", "FootnoteDefinition"})
 
 
 class TextSpan(NamedTuple):
@@ -32,67 +34,95 @@ class LinkSpan(NamedTuple):
     image: bool
 
 
-@dataclass
 class Outline:
-    """Offsets count code points."""
+    """Offsets count code points. Raises `Unreadable` past a limit."""
 
-    texts: list[TextSpan] = field(default_factory=list)
-    headings: list[tuple[int, int, int]] = field(default_factory=list)
-    links: list[LinkSpan] = field(default_factory=list)
-    code: list[tuple[int, int]] = field(default_factory=list)
+    def __init__(self, text: str, first_line: int) -> None:
+        self._text = text
+        self._first_line = first_line
+        self._at = _code_point_offsets(text)
+        self._texts: list[tuple[int, int, int, bool, bool]] = []
+        self.headings: list[tuple[int, int, int]] = []
+        self.links: list[LinkSpan] = []
+        self.code: list[tuple[int, int]] = []
+        try:
+            events = _events(text)
+            self._read(islice(events, MAX_MARKDOWN_TOKENS))
+        except BaseException as error:
+            # A panic in Rust arrives as a class that cannot be imported and is no `Exception`.
+            if type(error).__name__ != "PanicException":
+                raise
+            raise Unreadable("the Markdown parser fails on this body", first_line) from None
+        if next(events, None):
+            raise too_many(MAX_MARKDOWN_TOKENS, "Markdown tokens", first_line)
+
+    def texts(self, holding: bytes = b"") -> Iterator[TextSpan]:
+        find, at = self._text.encode().find, self._at
+        for start, end, depth, is_item, quoted in self._texts:
+            if find(holding, start, end) >= 0:
+                yield TextSpan(at(start), at(end), depth, is_item, quoted)
+
+    def _read(self, events: Iterator[Any]) -> None:
+        """The hottest loop of a check, so the most frequent events are tested for first."""
+        at, add_text = self._at, self._texts.append
+        depth = quotes = 0
+        item = -1
+        for event, span in events:
+            if "Text" in event:
+                continue
+            if "End" in event:
+                tag = event["End"]
+                if tag == "Item":
+                    if item >= 0:
+                        add_text((item, span["end"], depth, True, quotes > 0))
+                    depth, item = depth - 1, -1
+                elif quotes and "BlockQuote" in tag:
+                    quotes -= 1
+            elif "Start" in event:
+                tag = event["Start"]
+                if tag == "Item":
+                    depth, item = depth + 1, span["start"]
+                    if depth > MAX_NESTING:
+                        raise self._too_deep(item)
+                elif tag == "Paragraph":
+                    add_text((span["start"] if item < 0 else item, span["end"], depth, item >= 0, quotes > 0))
+                    item = -1
+                elif tag == "HtmlBlock" or (type(tag) is dict and self._opens_block(tag, span)):
+                    if item >= 0:
+                        add_text((item, span["start"], depth, True, quotes > 0))
+                        item = -1
+                    quotes += "BlockQuote" in tag
+                    if quotes > MAX_NESTING:
+                        raise self._too_deep(span["start"])
+            elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
+                self.code.append((at(span["start"]), at(span["end"])))
+
+    def _opens_block(self, tag: dict[str, Any], span: dict[str, int]) -> bool:
+        """Also keeps the span of a heading, link or code block."""
+        (name,) = tag
+        if name in _OTHER_BLOCKS or name == "BlockQuote":
+            return True
+        start, end, details = self._at(span["start"]), self._at(span["end"]), tag[name]
+        if name == "Heading":
+            self.headings.append((start, end, int(details["level"][1])))
+        elif name == "CodeBlock":
+            self.code.append((start, end))
+        else:
+            if details["link_type"] != "Email":
+                self.links.append(LinkSpan(start, end, details["dest_url"], name == "Image"))
+            return False
+        return True
+
+    def _too_deep(self, offset: int) -> Unreadable:
+        return too_deep("lists or quotes", self._first_line + self._text.count("\n", 0, self._at(offset)))
 
 
-def outline(text: str) -> Outline:
+def _events(text: str) -> Iterator[Any]:
     import pyromark
 
     flags = pyromark.Options
     options = flags.ENABLE_TABLES | flags.ENABLE_FOOTNOTES | flags.ENABLE_MATH
-    found = Outline()
-    at = _code_point_offsets(text)
-    depth = quotes = 0
-    item = -1
-    event: Any
-    for event, span in pyromark.events_with_range(text, options=options):
-        if "Text" in event or type(event) is str:
-            continue
-        tag = event.get("Start")
-        if tag is None:
-            tag = event.get("End")
-            if tag == "Item":
-                if item >= 0:
-                    found.texts.append(TextSpan(item, at(span["end"]), depth, True, quotes > 0))
-                depth, item = depth - 1, -1
-            elif tag is None:
-                if "Code" in event or "InlineMath" in event or "DisplayMath" in event:
-                    found.code.append((at(span["start"]), at(span["end"])))
-            elif type(tag) is dict and "BlockQuote" in tag:
-                quotes -= 1
-        elif tag == "Item":
-            depth, item = depth + 1, at(span["start"])
-        elif tag == "Paragraph":
-            start = at(span["start"]) if item < 0 else item
-            found.texts.append(TextSpan(start, at(span["end"]), depth, item >= 0, quotes > 0))
-            item = -1
-        elif type(tag) is dict:
-            ((name, details),) = tag.items()
-            start, end = at(span["start"]), at(span["end"])
-            if name == "Link" or name == "Image":
-                if details["link_type"] != "Email":
-                    found.links.append(LinkSpan(start, end, details["dest_url"], name == "Image"))
-                continue
-            if item >= 0 and name in _BLOCK_TAGS:
-                found.texts.append(TextSpan(item, start, depth, True, quotes > 0))
-                item = -1
-            if name == "CodeBlock":
-                found.code.append((start, end))
-            elif name == "Heading":
-                found.headings.append((start, end, int(details["level"][1])))
-            elif name == "BlockQuote":
-                quotes += 1
-        elif tag == "HtmlBlock" and item >= 0:
-            found.texts.append(TextSpan(item, at(span["start"]), depth, True, quotes > 0))
-            item = -1
-    return found
+    return iter(pyromark.events_with_range(text, options=options))
 
 
 def _code_point_offsets(text: str) -> Callable[[int], int]:
@@ -100,36 +130,29 @@ def _code_point_offsets(text: str) -> Callable[[int], int]:
     if text.isascii():
         return int
     ends, extra = [0], [0]
-    for match in _CONTINUATION_BYTES.finditer(text.encode()):
-        ends.append(match.end())
-        extra.append(extra[-1] + match.end() - match.start())
+    for run in _NON_ASCII.finditer(text):
+        extra.append(extra[-1] + len(run[0].encode()) - 1)
+        ends.append(run.end() + extra[-1])
     return lambda offset: offset - extra[bisect_right(ends, offset) - 1]
-
-
-def blank(text: str, spans: list[tuple[int, int]]) -> str:
-    """The text with ordered spans overwritten, so that offsets stay."""
-    pieces, done = [], 0
-    for start, end in spans:
-        if start >= done:
-            pieces += [text[done:start], "`" * (end - start - 1), "\n" if text[end - 1] == "\n" else "`"]
-            done = end
-    return "".join(pieces) + text[done:]
 
 
 def heading_text(source: str) -> str:
     source = source.strip()
-    if not source.startswith("#"):
+    if "\n" in source:
         return " ".join(line.strip() for line in source.split("\n")[:-1])
     inner = source.lstrip("#")
+    if not inner.endswith(("#", "}")):
+        return inner.strip()
     unclosed = inner.rstrip("#")
     return _HEADING_ID.sub("", (unclosed if unclosed[-1:] in (" ", "\t") else inner).strip()).strip()
 
 
 def block(text: str, span: TextSpan, positions: Positions, headings: tuple[str, ...] = ()) -> Block | None:
-    marker = ITEM_MARKER.match(text, span.start) if span.is_item else None
-    start = marker.end() if marker else span.start
-    first, *rest = text[start : span.end].rstrip(" \t\n>" if span.quoted else None).split("\n")
-    lines = (first.strip(), *(line.lstrip(" \t>" if span.quoted else None).rstrip() for line in rest))
+    marker = ITEM_MARKER.match(text, span.start, span.end) if span.is_item else None
+    source = text[marker.end() if marker else span.start : span.end]
+    margin = " \t\n>" if span.quoted else None
+    start = span.end - len(source.lstrip(margin))
+    lines = tuple(line.lstrip(margin).rstrip() for line in source.strip(margin).split("\n"))
     if not any(lines):
         return None
     ordered = bool(marker and marker[0].rstrip()[-1] in ".)")
@@ -137,13 +160,15 @@ def block(text: str, span: TextSpan, positions: Positions, headings: tuple[str, 
 
 
 def blocks(text: str, first_line: int) -> Iterator[Block]:
-    found, positions = outline(text), Positions(text, first_line)
+    found, positions = Outline(text, first_line), Positions(text, first_line)
+    text = hidden.erase(text, hidden.comments(hidden.mask(text, found.code)))
     upcoming = found.headings[::-1]
     trail: dict[int, str] = {}
-    for span in found.texts:
+    for span in found.texts():
         while upcoming and upcoming[-1][0] < span.start:
             start, end, level = upcoming.pop()
-            trail = {above: name for above, name in trail.items() if above < level}
-            trail[level] = heading_text(text[start:end])
+            if text[start:end].strip():
+                trail = {above: name for above, name in trail.items() if above < level}
+                trail[level] = heading_text(text[start:end])
         if made := block(text, span, positions, tuple(trail.values())):
             yield made

@@ -1,27 +1,41 @@
 """Crystalline's body grammar, which goes line by line and is not CommonMark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from engramlint.archive import bullets
-from engramlint.archive.parts import Body, Heading, Link, Observation, Problem
+from engramlint.archive.limits import MAX_LINKS, too_many
+from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES, Body, Heading, Link, Observation, Problem
+from engramlint.archive.profiles import Profile
 from engramlint.archive.text import Positions
 
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
 _ENDS_BULLET = re.compile(
-    r"\s*(?:$|[><|]|#{1,6}(?:\s|$)|(?:[-*+]|\d+[.)])(?:\s|$)|([-*_])(?:\s*+\1){2,}+\s*$)"
+    r"""
+    \s*+ (?: $ | [><|] | \#{1,6} (?:\s|$)
+           | (?: [-*+] | \d++[.)] ) (?:\s|$)        # a list item
+           | ([-*_]) (?: \s*+\1 ){2,}+ \s*+$        # a thematic break
+         )
+    """,
+    re.VERBOSE,
 )
 _BACKTICKS = re.compile(r"`+")
 _MARKDOWN_LINK = re.compile(
-    r"""(!?)\[[^\[\]\n]*+\]\([ \t]*+(?:<([^<>\n]*+)>|((?:[^()\s]|\([^()\s]*+\))*+))"""
-    r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?[ \t]*+\)"""
+    r"""
+    (?P<image> !? ) \[ [^\[\]\n]*+ \] \( [ \t]*+
+    (?: < (?P<bracketed> [^<>\n]*+ ) > | (?P<bare> (?: [^()\s] | \( [^()\s]*+ \) )*+ ) )
+    (?: [ \t]++ (?: "[^"\n]*+" | '[^'\n]*+' ) )?    # a title
+    [ \t]*+ \)
+    """,
+    re.VERBOSE,
 )
 _WIKI_RELATION = re.compile(r'- \s*+(?:"([^"]++)"|([^\s:\["][^\s\[]*+))\s*+(?=\[\[)')
 _MARKDOWN_RELATION = re.compile(r'- \s*+(?:"([^"]++)"|([a-z][a-z0-9_-]*+))\s++(?=\[[^\[])')
 
 
-def unfenced(lines: list[str]) -> Iterator[str | None]:
+def unfenced(lines: list[str], *, strict: bool = True) -> Iterator[str | None]:
     """Each line, or None where it belongs to a fenced code block."""
     fence = ""
     for line in lines:
@@ -30,14 +44,18 @@ def unfenced(lines: list[str]) -> Iterator[str | None]:
             if bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith("    "):
                 fence = ""
             yield None
-        elif opening := _FENCE.match(line):
+        # To CommonMark, but not to Crystalline, a line such as ```x``` is inline code.
+        elif (opening := _FENCE.match(line)) and (
+            strict or "~" in opening[1] or "`" not in line[opening.end() :]
+        ):
             fence = opening[1]
             yield None
         else:
             yield line
 
 
-def read_body(body: str, first_line: int) -> Body:
+def read_body(body: str, first_line: int, profile: Profile) -> Body:
+    """Raises `Unreadable` past a limit."""
     lines = [line or "" for line in unfenced(body.split("\n"))]
     visible = [_blank_code(line) for line in lines]
     headings: list[Heading] = []
@@ -46,29 +64,32 @@ def read_body(body: str, first_line: int) -> Body:
     problems: list[Problem] = []
     index = 0
     while index < len(lines):
-        number, last = index + first_line, index
-        if heading := _HEADING.match(lines[index]):
-            headings.append(Heading(len(heading[1]), _heading_text(lines[index][heading.end() :]), number))
-            index += 1
-            continue
-        if lines[index].startswith("- "):
-            last = _last_line_of_bullet(visible, lines, index)
-        found = [link for at in range(index, last + 1) for link in _links(visible[at], at + first_line)]
-        if lines[index].startswith(("- ", "-[")):
-            joined = " ".join(line.strip() for line in lines[index : last + 1])
-            joined_visible = " ".join(line.strip() for line in visible[index : last + 1])
-            if problem := bullets.malformed_bullet(joined_visible, number):
-                problems.append(problem)
-            if joined.startswith("- "):
-                if observation := bullets.observation(joined[2:].strip(), number, 3, last + first_line):
+        line, number = lines[index], index + first_line
+        end = _last_line_of_bullet(visible, lines, index) + 1 if line.startswith("- ") else index + 1
+        if heading := _HEADING.match(line):
+            headings.append(Heading(len(heading[1]), _heading_text(line[heading.end() :]), number))
+        elif line:
+            found = [link for at in range(index, end) for link in _links(visible[at], at + first_line)]
+            bullet = _joined(visible[index:end]) if line.startswith(("- ", "-[")) else ""
+            if fault := bullets.bullet_fault(bullet):
+                problems.append(Problem("bullet", fault, number))
+            if bullet.startswith("- "):
+                text = _joined(lines[index:end])[2:].strip()
+                if observation := bullets.observation(text, number, 3, end - 1 + first_line):
                     observations.append(observation)
-                elif found and (relation := _relation(joined_visible, found[0])):
-                    found[0] = found[0]._replace(relation=relation)
-        links.extend(found)
-        index = last + 1
+                elif found:
+                    found[0] = _with_relation(found[0], bullet, visible[found[0].line - first_line], profile)
+            links += _once_per_line(found)
+            if len(links) > MAX_LINKS:
+                raise too_many(MAX_LINKS, "links", number)
+        index = end
     text = "\n".join(visible)
     ignores = bullets.ignores(text, Positions(text, first_line))
     return Body(tuple(headings), tuple(observations), tuple(links), tuple(problems), ignores)
+
+
+def _joined(lines: list[str]) -> str:
+    return " ".join(map(str.strip, lines))
 
 
 def _heading_text(rest: str) -> str:
@@ -87,25 +108,37 @@ def _last_line_of_bullet(visible: list[str], lines: list[str], first: int) -> in
     return last
 
 
-def _relation(bullet: str, first_link: Link) -> str | None:
-    match = (_WIKI_RELATION if first_link.kind == "wiki" else _MARKDOWN_RELATION).match(bullet)
-    return (match[1] or match[2]) if match and not first_link.image else None
+def _with_relation(link: Link, bullet: str, line: str, profile: Profile) -> Link:
+    """The bullet's first link has a type if it follows one directly."""
+    match = (_WIKI_RELATION if link.kind == "wiki" else _MARKDOWN_RELATION).match(bullet)
+    if not match or not bullet.startswith(line[link.column - 1 : link.end_column - 1], match.end()):
+        return link
+    name = match[1] or match[2]
+    spelled = (row for row in (SUPERSEDES, SUPERSEDED_BY) if name in profile.relations[row])
+    return link._replace(relation=next(spelled, name))
 
 
 def _links(line: str, number: int) -> list[Link]:
     if "[" not in line:
         return []
-    found: dict[tuple[str, str, bool], Link] = {}
-    for match in bullets.WIKILINK.finditer(line):
+    found = []
+    for match in islice(bullets.WIKILINK.finditer(line), MAX_LINKS + 1):
         if target := match[1].partition("|")[0].strip():
-            found.setdefault(
-                (target, "wiki", False), Link(target, "wiki", number, match.start() + 1, match.end() + 1)
-            )
-    for match in _MARKDOWN_LINK.finditer(line):
-        span = (match.start() + 1, match.end() + 1)
-        if link := bullets.markdown_link(match[2] or match[3], number, *span, image=bool(match[1])):
-            found.setdefault((link.target, "#" + link.anchor, link.image), link)
-    return sorted(found.values(), key=lambda link: link.column)
+            found.append(Link(target, "wiki", number, match.start() + 1, match.end() + 1))
+    for match in islice(_MARKDOWN_LINK.finditer(line), MAX_LINKS + 1) if "](" in line else ():
+        span, destination = (match.start() + 1, match.end() + 1), match["bracketed"] or match["bare"]
+        if link := bullets.markdown_link(destination, number, *span, image=bool(match["image"])):
+            found.append(link)
+    if len(found) > MAX_LINKS:
+        raise too_many(MAX_LINKS, "links", number)
+    return sorted(found, key=lambda link: link.column)
+
+
+def _once_per_line(links: list[Link]) -> Iterable[Link]:
+    distinct: dict[tuple[object, ...], Link] = {}
+    for link in links:
+        distinct.setdefault((link.line, link.kind, link.target, link.anchor, link.relation, link.image), link)
+    return distinct.values()
 
 
 def _blank_code(line: str) -> str:

@@ -1,7 +1,9 @@
 """Dates as people type them."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime
+
+from engramlint.archive.text import composed
 
 _MONTH_NAMES = (
     "january jan januar jänner",
@@ -20,10 +22,17 @@ _MONTH_NAMES = (
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
+_INSTANT = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d):(\d\d)(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
 _TIME = re.compile(
-    r"(?:t|,? +)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? *(?:[ap]m|uhr)? *(?:[a-z]{1,4})? *(?:[+-][\d:]{1,5})?$"
+    r"""
+    (?: (?<=\d)t | ,? [ ]+ (?: at[ ] | um[ ] )? )
+    (?: \d{1,2} : \d\d (?: :\d\d (?: [.,]\d+ )? )? | (?<=t) \d{2,6} )
+    (?: [ ]* (?: [ap]\.?m\.? | uhr ) )?
+    (?: [ ]* [a-z]{1,4}\b )? (?: [ ]* [+-][\d:]{1,5} )? (?: [ ]* [(\[] .* )?    # the zone
+    """,
+    re.VERBOSE,
 )
-_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun|die|mit|don|fre|sam|son)[a-z]*\.?,? +")
+_WEEKDAY = re.compile(r"(?:mo|tue|wed|thu|fr|sa|sun|di|mi|do|so)[a-z]*\.?,? +(?:den )?")
 _FIELDS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 _DASHES = str.maketrans("‐‑–—−", "-----")
 
@@ -35,12 +44,26 @@ def parse_iso_date(text: str) -> date:
     return _calendar_day(*map(int, match.groups()))
 
 
+def parse_instant(text: str) -> datetime | None:
+    """RFC 3339, which also has a leap second."""
+    match = _INSTANT.fullmatch(text)
+    if not match:
+        return None
+    day, minute, second, fraction, offset = match.groups("")
+    try:
+        return datetime.fromisoformat(
+            f"{day}T{minute}:{second.replace('60', '59')}{fraction}{offset.upper()}"
+        )
+    except ValueError:
+        return None
+
+
 def parse_date(text: str, *, period_end: bool = False) -> date:
     """The day meant, in the writer's own time zone. A bare month or year gives its first or last day.
 
     Raises `ValueError` with words that complete a sentence about the text.
     """
-    cleaned = _TIME.sub("", text[:100].strip(" \t[]“”„‘’'\"").lower().translate(_DASHES))
+    cleaned = _TIME.sub("", composed(text[:100]).strip(" \t[]<>*`“”„‘’'\"").lower().translate(_DASHES))
     if weekday := _WEEKDAY.match(cleaned):
         cleaned = cleaned[weekday.end() :]
     fields = _FIELDS.findall(cleaned)
@@ -50,6 +73,9 @@ def parse_date(text: str, *, period_end: bool = False) -> date:
         return _with_month_name(MONTHS[words[0]], numbers, period_end)
     widths = [len(number) for number in numbers]
     if not words and widths:
+        if widths in ([10], [13]) and cleaned.isdigit() and cleaned[0] == "1":
+            # Seconds or milliseconds since 1970, as Dendron writes them.
+            return datetime.fromtimestamp(int(cleaned[:10]), UTC).date()
         if widths == [8]:
             return _calendar_day(int(numbers[0][:4]), int(numbers[0][4:6]), int(numbers[0][6:]))
         if widths[0] == 4 and len(widths) <= 3 and max(widths[1:], default=0) <= 2:
@@ -84,10 +110,8 @@ def _year_last(first: int, second: int, year: int, *, dotted: bool) -> date:
         return _calendar_day(year, second, first)
     if second > 12:
         return _calendar_day(year, first, second)
-    day_first, month_first = _calendar_day(year, second, first), _calendar_day(year, first, second)
-    raise ValueError(
-        f"can mean {day_first} ({day_first.day} {day_first:%B}) or {month_first} ({month_first.day} {month_first:%B})"
-    )
+    readings = _calendar_day(year, second, first), _calendar_day(year, first, second)
+    raise ValueError("can mean " + " or ".join(f"{day} ({day.day} {day:%B})" for day in readings))
 
 
 def _period(end: bool, year: int, month: int | None = None, day: int | None = None) -> date:
@@ -103,5 +127,5 @@ def _period(end: bool, year: int, month: int | None = None, day: int | None = No
 def _calendar_day(year: int, month: int, day: int) -> date:
     try:
         return date(year, month, day)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise ValueError("is not a day of the calendar") from None

@@ -128,13 +128,17 @@ class Engram:
     @property
     def unfenced_lines(self) -> list[tuple[int, str]]:
         """The body's lines outside fenced code, with their numbers."""
-        lines = crystalline_body.unfenced(self.lines[self.body_line - 1 :])
+        lines = crystalline_body.unfenced(self.lines[self.body_line - 1 :], strict=self.profile.strict)
         return [(number, line) for number, line in enumerate(lines, self.body_line) if line is not None]
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
-        """The body's paragraphs and list items."""
-        return tuple(commonmark.blocks(plain_spaces(self.body), self.body_line)) if self.readable else ()
+        """The body's paragraphs and list items, without comments."""
+        try:
+            return tuple(commonmark.blocks(plain_spaces(self.body), self.body_line)) if self.readable else ()
+        except Unreadable:
+            # Only Crystalline's grammar, which goes by lines, reads a body that is past these limits.
+            return ()
 
     def ignores_line(self, code: str, first: int, last: int | None = None) -> bool:
         """Whether an `engramlint: ignore` comment covers one of these lines for this rule."""

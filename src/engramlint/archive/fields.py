@@ -2,185 +2,209 @@
 
 import math
 import re
+from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cache
-from typing import cast
+from functools import lru_cache
+from typing import Any
 
-from engramlint.archive.dates import parse_date, parse_iso_date
-from engramlint.archive.parts import Acknowledgment, DateField, Problem, Status, StatusClass
+from engramlint.archive.acknowledgments import read_acknowledgments
+from engramlint.archive.dates import parse_date, parse_instant, parse_iso_date
+from engramlint.archive.parts import DateField, Problem, Status
 from engramlint.archive.profiles import Profile
-from engramlint.archive.supersession import key_form
-from engramlint.archive.text import fold
+from engramlint.archive.status import classify_status
+from engramlint.archive.text import composed, key_form
 from engramlint.archive.values import Value
 
 _OPEN_ENDED = frozenset(
-    {"never", "none", "n/a", "na", "-", "false", "tbd", "unknown", "open", "ongoing", "present", "indefinite"}
-    | {"nie", "offen", "unbefristet", "unbekannt"}
+    {"", "never", "none", "n/a", "na", "no", "false", "tbd", "tba", "unknown", "open", "ongoing", "present"}
+    | {"indefinite", "indefinitely", "permanent", "forever", "unlimited", "open-ended", "current", "null"}
+    | {"nie", "offen", "unbefristet", "unbekannt", "keine", "bis auf weiteres", "yyyy-mm-dd"}
 )
-_STRUCK = re.compile(r"~~[^~]*~~")
-_WORD = re.compile(r"[^\W\d_]+")
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?:\.\d+)?(?:[Zz]|[+-]\d\d:\d\d)")
-_ACKNOWLEDGMENT_KEYS = ("rule", "scope", "note", "by", "at")
+# Under these keys people also put a name or a yes.
+_NOT_ONLY_DATES = frozenset({"reviewby", "expires"})
+_TAG_SEPARATOR = re.compile(r",|(?<!\s)\s++(?=#)")
+_DIGIT = re.compile(r"\d")
 
 
-@cache
-def _status_classes(profile: Profile) -> dict[str, str]:
-    return {
-        " ".join(_WORD.findall(fold(word))): row for row, words in profile.statuses.items() for word in words
-    }
-
-
-def classify_status(text: str, line: int, column: int, profile: Profile, *, in_frontmatter: bool) -> Status:
-    classes = _status_classes(profile)
-    word = text.strip().lower()
-    if not profile.strict:
-        words = _WORD.findall(fold(_STRUCK.sub("", text[:300])))
-        leads = (" ".join(words[:count]) for count in (4, 3, 2, 1))
-        word = next((lead for lead in leads if lead in classes), word)
-        if _only_in_part(words) or _is_active_verb(words, text):
-            word = text.strip().lower()
-    row = classes.get(word, profile.unlisted_status)
-    if row == "superseded":
-        word, row = "superseded", "retired"
-    return Status(text, word, cast(StatusClass, row), line, column, in_frontmatter)
-
-
-def _only_in_part(words: list[str]) -> bool:
-    return words[1:3] == ["in", "part"] or words[1:2] in (["partly"], ["partially"], ["teilweise"])
-
-
-def _is_active_verb(words: list[str], text: str) -> bool:
-    # German "ersetzt" means "superseded" alone or before "durch", but "supersedes" before a name.
-    return (
-        words[:1] == ["ersetzt"]
-        and words[1:2] not in (["durch"], ["von"], ["am"], ["seit"])
-        and (len(words) > 1 or "[" in text)
-    )
+@lru_cache(maxsize=1024)
+def _spellings(meaning: str, profile: Profile) -> tuple[str, ...]:
+    names = profile.keys.get(meaning, (meaning,))
+    return tuple(names if profile.strict else dict.fromkeys(map(key_form, names)))
 
 
 class Fields:
     """Reads typed fields, and collects a problem for each that is malformed."""
 
     def __init__(self, values: dict[str, Value], profile: Profile) -> None:
-        self._profile = profile
-        self._form = str if profile.strict else key_form
-        self._values = {self._form(key): (key, value) for key, value in reversed(values.items())}
+        self.values = values
+        self.profile = profile
         self.problems: list[Problem] = []
+        self._strict = profile.strict
+        self._labelled: set[str] = set()
+        self._by_form = {
+            key if self._strict else key_form(key): (key, value)
+            for key, value in reversed(values.items())
+            if value.data not in (None, "", ())
+        }
+
+    def add_labels(self, labels: dict[str, Value]) -> None:
+        """Fields that are written in the body. The frontmatter's come first."""
+        for key, value in labels.items():
+            if (form := key_form(key)) not in self._by_form:
+                self._by_form[form] = (key, value)
+                self._labelled.add(key)
+
+    def read(self) -> dict[str, Any]:
+        """The fields of an `Engram` that have a value here."""
+        if not self._by_form:
+            return {}
+        if self._strict:
+            self._day("source_date")
+        acknowledgments, faults = (
+            read_acknowledgments(found[1]) if (found := self.find("evolve_ack")) else ((), [])
+        )
+        self.problems += faults
+        read = {
+            "title": self._text("title"),
+            "permalink": self._text("permalink"),
+            "status": self.status(),
+            "type": self._text("type"),
+            "description": self._text("description"),
+            "aliases": (*self._aliases(), *filter(None, (self._scalar(v) for _, v in self._all("id")))),
+            "tags": tuple(self._tags()),
+            "salience": self._salience(),
+            "author": self._author(),
+            "recorded_at": self._day("recorded_at"),
+            "valid_from": self._day("valid_from"),
+            "valid_to": self._day("valid_to"),
+            "stale_after": self._day("stale_after"),
+            "verified": self._verified(),
+            "acknowledgments": acknowledgments,
+        }
+        return {name: value for name, value in read.items() if value}
 
     def find(self, meaning: str) -> tuple[str, Value] | None:
         """The first of the keys with this meaning that has a value."""
-        for name in self._profile.keys.get(meaning, (meaning,)) if self._values else ():
-            found = self._values.get(self._form(name))
-            if found and found[1].data not in (None, "", ()):
-                return found
-        return None
+        return next(iter(self._all(meaning)), None)
 
-    def text(self, meaning: str) -> str:
+    def _all(self, meaning: str) -> list[tuple[str, Value]]:
+        return [self._by_form[form] for form in _spellings(meaning, self.profile) if form in self._by_form]
+
+    def _text(self, meaning: str) -> str:
         found = self.find(meaning)
-        return self._scalar(found[1]).text if found else ""
+        return self._scalar(found[1]) if found else ""
 
-    def texts(self, meaning: str) -> tuple[str, ...]:
-        found = self.find(meaning)
-        if not found:
-            return ()
-        value = found[1]
-        words = value.text.split(",") if value.text else [item.text for item in value.items]
-        return tuple(word.strip() for word in words if word.strip())
-
-    def _scalar(self, value: Value) -> Value:
-        """Property editors store a single choice as a list of one."""
-        while not self._profile.strict and isinstance(value.data, tuple) and len(value.data) == 1:
+    def _scalar(self, value: Value) -> str:
+        if self._strict:
+            return value.text
+        # Property editors store a single choice as a list of one.
+        while isinstance(value.data, tuple) and len(value.data) == 1:
             value = value.data[0]
-        return value
+        return composed(value.text)
+
+    def _aliases(self) -> Iterator[str]:
+        for _, value in self._all("aliases"):
+            names = value.text.split(",") if value.text else map(self._scalar, value.items)
+            yield from filter(
+                None, (composed(name).strip().removeprefix("[[").removesuffix("]]") for name in names)
+            )
+
+    def _tags(self) -> Iterator[str]:
+        found = self.find("tags")
+        for item in found[1].items if found else ():
+            if not self._strict:
+                yield from filter(
+                    None, (tag.strip(" #[]") for tag in _TAG_SEPARATOR.split(self._scalar(item)))
+                )
+            elif found:
+                yield from filter(
+                    None, map(str.strip, item.text.split(",") if item is found[1] else [item.text])
+                )
 
     def status(self) -> Status | None:
         found = self.find("status")
-        if not found or not (text := self.text("status")):
+        if not found or not (text := self._scalar(found[1])):
             return None
-        return classify_status(text, found[1].line, found[1].column, self._profile, in_frontmatter=True)
+        key, value = found
+        return classify_status(
+            text, value.line, value.column, self.profile, in_frontmatter=key not in self._labelled
+        )
 
-    def salience(self) -> float:
+    def _salience(self) -> float:
         try:
-            number = float(self.text("salience") or 0)
+            number = float(self._text("salience") or 0)
         except ValueError:
             return 0.0
         return number if math.isfinite(number) else 0.0
 
-    def day(self, meaning: str, *, period_end: bool = False) -> DateField | None:
-        found = self.find(meaning)
-        if not found:
-            return None
-        key, value = found
-        text = self._scalar(value).text
-        if not self._profile.strict and text.lower() in _OPEN_ENDED:
-            return None
-        try:
-            day = parse_iso_date(text) if self._profile.strict else parse_date(text, period_end=period_end)
-        except ValueError as error:
-            # Keys such as `date` hold all sorts of things, and no default rule depends on them.
-            if self._profile.strict or meaning != "recorded_at" or key == meaning:
-                self._malformed(f"`{key}: {text[:60]}` {error}" if text else f"`{key}` {error}", value)
-            return None
-        return DateField(day, key, value.line, value.column)
+    def _day(self, meaning: str) -> DateField | None:
+        """A malformed date acts as absent, so the next key with this meaning counts."""
+        days = []
+        for key, value in self._all(meaning):
+            text = self._scalar(value)
+            if not self._strict and isinstance(value.data, str) and text.lower().strip("-–—?") in _OPEN_ENDED:
+                continue
+            try:
+                day = (
+                    parse_iso_date(text)
+                    if self._strict
+                    else parse_date(text, period_end=meaning == "valid_to")
+                )
+            except ValueError as error:
+                if self._strict or _must_be_date(key, meaning, text):
+                    self._malformed(f"`{key}: {text[:60]}` {error}" if text else f"`{key}` {error}", value)
+            else:
+                days.append(DateField(day, key, value.line, value.column))
+        return days[0] if days else None
 
-    def author(self) -> str:
+    def _author(self) -> str:
         found = self.find("generated")
-        stamps = self._stamps(*found, many=False) if found else []
-        if (legacy := self.find("timestamp")) and self._profile.strict and not self._instant(legacy[1].text):
+        stamps = self._stamps(found[0], (found[1],)) if found else []
+        if self._strict and (legacy := self.find("timestamp")) and not parse_instant(legacy[1].text):
             self._malformed("`timestamp` is not an RFC 3339 instant", legacy[1])
         return stamps[0][0] if stamps else ""
 
-    def verified(self) -> DateField | None:
-        legacy = self.day("last_verified")
+    def _verified(self) -> DateField | None:
+        legacy = self._day("last_verified")
         found = self.find("verified")
         if not found:
             return legacy
         key, value = found
-        instants = [instant for _, instant in self._stamps(key, value, many=True) if instant]
+        instants = [instant for _, instant in self._stamps(key, value.items) if instant]
         day = max(instants).date() if instants else None
-        if not self._profile.strict and not day:
+        if not self._strict and not day:
             day = _loose_day(value.text)
         return DateField(day, key, value.line, value.column) if day else legacy
 
-    def _stamps(self, key: str, value: Value, *, many: bool) -> list[tuple[str, datetime | None]]:
+    def _stamps(self, key: str, entries: tuple[Value, ...]) -> list[tuple[str, datetime | None]]:
         """`{by, at}` entries; one that is malformed voids them all."""
         stamps = []
-        for entry in value.items if many else (value,):
-            by, at = entry.text_of("by"), entry.text_of("at")
-            instant = self._instant(at)
-            if not self._profile.strict and not entry.mapping:
+        for entry in entries:
+            if not self._strict and not entry.mapping:
                 return []
-            if (self._profile.strict and not by) or (at and not instant):
-                cause = f"`at: {at[:60]}` is not an RFC 3339 instant" if by else "an entry needs `by`"
-                self._malformed(f"`{key}` is ignored: {cause}", entry)
+            by, at = entry.text_of("by"), entry.text_of("at")
+            instant = parse_instant(at)
+            if not instant and not self._strict and (day := _loose_day(at)):
+                instant = parse_instant(f"{day}T00:00:00Z")
+            if self._strict and not by:
+                self._malformed(f"`{key}` is ignored: an entry needs `by`", entry)
+                return []
+            if at and not instant:
+                self._malformed(f"`{key}` is ignored: `at: {at[:60]}` is not an RFC 3339 instant", entry)
                 return []
             stamps.append((by, instant))
         return stamps
 
-    def _instant(self, text: str) -> datetime | None:
-        try:
-            if _INSTANT.fullmatch(text):
-                return datetime.fromisoformat(text.upper())
-        except ValueError:
-            return None
-        day = None if self._profile.strict else _loose_day(text)
-        return datetime.fromisoformat(f"{day}T00:00Z") if day else None
-
     def _malformed(self, message: str, value: Value) -> None:
         self.problems.append(Problem("date", message, value.line, value.column))
 
-    def acknowledgments(self) -> tuple[Acknowledgment, ...]:
-        found = self.find("evolve_ack")
-        entries = []
-        for entry in found[1].items if found else ():
-            fault = _acknowledgment_fault(entry)
-            if fault:
-                self.problems.append(Problem("acknowledgment", fault, entry.line, entry.column))
-            rule, scope, note, by, at = map(entry.text_of, _ACKNOWLEDGMENT_KEYS)
-            # A scope that is no string must not turn into "no scope", which matches everything.
-            if rule and (scope or not _has_collection(entry, "scope")):
-                entries.append(Acknowledgment(rule.upper(), scope, note, by, at, entry.line, entry.column))
-        return tuple(entries)
+
+def _must_be_date(key: str, meaning: str, text: str) -> bool:
+    if meaning == "recorded_at":
+        # Keys such as `date` hold all sorts of things, and no default rule depends on them.
+        return key_form(key) == key_form(meaning)
+    is_word = len(text.split()) == 1 or text.istitle()
+    return key_form(key) not in _NOT_ONLY_DATES or not is_word or bool(_DIGIT.search(text))
 
 
 def _loose_day(text: str) -> date | None:
@@ -188,21 +212,3 @@ def _loose_day(text: str) -> date | None:
         return parse_date(text)
     except ValueError:
         return None
-
-
-def _has_collection(entry: Value, key: str) -> bool:
-    return key in entry.mapping and isinstance(entry.mapping[key].data, tuple | dict)
-
-
-def _acknowledgment_fault(entry: Value) -> str:
-    if not entry.mapping:
-        return "this acknowledgment is ignored: it is not a mapping such as `{ rule: V104 }`"
-    if not entry.text_of("rule"):
-        return "this acknowledgment is ignored: it has no `rule`"
-    if _has_collection(entry, "scope"):
-        return "this acknowledgment is ignored: its `scope` is not a string"
-    for key, value in entry.mapping.items():
-        if key not in _ACKNOWLEDGMENT_KEYS:
-            advice = " (quote a value that contains a comma)" if value.data is None else ""
-            return f"`{key[:60]}` is not a key of an acknowledgment{advice}"
-    return ""

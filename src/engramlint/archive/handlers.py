@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 import yaml
 from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
-from engramlint.archive.limits import MAX_NESTING, Unreadable
+from engramlint.archive.limits import MAX_NESTING, Unreadable, too_deep
 from engramlint.archive.values import Position, Repeat, TreeBuilder, Value, syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # YAML 1.1 breaks lines at these, which would shift every later position.
 _FALSE_BREAKS = re.compile("[\x85\u2028\u2029]")
 _TOML_KEY = re.compile(r"""[ \t]*(?P<table>\[+)?["']?(?P<key>[\w -]*?\w)["']?[ \t]*(?:=[ \t]*|[.\]])""")
+_TOML_DEEP_KEY = re.compile(
+    rf"""(?: \. [ \t]*+ (?: [\w-]++ | "(?:[^"\\\n]|\\.)*+" | '[^'\n]*+' ) [ \t]*+ ){{{MAX_NESTING}}}""",
+    re.VERBOSE,
+)
 _TOML_SCALAR = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*'|[^#]*[^#\s]""")
 
 
@@ -64,7 +68,7 @@ class JsonHandler(LocatingHandler, JSONHandler):
         # JSON is YAML, whose parser has positions, but rejects the escaped halves of an emoji.
         loaded = _load_yaml(re.sub(r"\\u[dD][89a-fA-F]..", r"\\ufffd", document), first_line - 1)
         try:
-            self.load(document)
+            self.load(document, parse_int=str)
         except json.JSONDecodeError as error:
             raise Unreadable(
                 f"invalid JSON: {error.msg}", first_line + error.lineno - 2, error.colno
@@ -84,12 +88,15 @@ class TomlHandler(LocatingHandler):
         return tomllib.loads(fm, parse_float=str)
 
     def load_values(self, block: str, first_line: int) -> Loaded:
+        # tomllib needs quadratic time for the parts of a dotted key.
+        if dotted := _TOML_DEEP_KEY.search(block):
+            raise too_deep("values", first_line + block.count("\n", 0, dotted.start()))
         try:
             table = self.load(block)
         except RecursionError:
-            raise Unreadable(f"values are nested more than {MAX_NESTING} deep", first_line) from None
+            raise too_deep("values", first_line) from None
         except ValueError as error:
-            cause, _, place = str(error).partition(" (at ")
+            cause, _, place = str(error).rpartition(" (at ") if " (at " in str(error) else (error, "", "")
             line, column = map(int, re.findall(r"\d+", place) or (1, 1))
             raise Unreadable(f"invalid TOML: {cause}", first_line + line - 1, column) from None
         places = _toml_places(block, first_line)
@@ -128,7 +135,7 @@ def _toml_places(block: str, first_line: int) -> dict[str, tuple[Position, Posit
 
 def _toml_value(data: Any, key: Position, start: Position, end: Position, depth: int = 1) -> Value:
     if depth > MAX_NESTING:
-        raise Unreadable(f"values are nested more than {MAX_NESTING} deep", *key)
+        raise too_deep("values", *key)
     converted: str | tuple[Value, ...] | dict[str, Value]
     if isinstance(data, dict):
         converted = {name: _toml_value(item, key, start, end, depth + 1) for name, item in data.items()}
@@ -136,6 +143,8 @@ def _toml_value(data: Any, key: Position, start: Position, end: Position, depth:
         converted = tuple(_toml_value(item, key, start, end, depth + 1) for item in data)
     elif isinstance(data, bool):
         converted = str(data).lower()
+    elif isinstance(data, int) and data.bit_length() > 64:
+        raise Unreadable("invalid TOML: a number has more than 64 bits", *start)
     else:
         converted = data.isoformat() if hasattr(data, "isoformat") else str(data)
     return Value(converted, *key, start, end, '"' if isinstance(data, str) else "")

@@ -1,6 +1,8 @@
 """Which folder is the archive, which domains it has, and which of its files are engrams."""
 
+import os
 import posixpath
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,9 +11,11 @@ from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.git import git_root
 from engramlint.archive.limits import Unreadable
 from engramlint.archive.parse import parse
+from engramlint.archive.patterns import Patterns
 from engramlint.archive.profiles import PROFILES, Profile, Table
-from engramlint.archive.sources import Source, ignore_patterns
+from engramlint.archive.sources import Source
 from engramlint.archive.text import collapse, fold, slug
+from engramlint.archive.tools import Tools, folders_above
 
 CONFIG_NAME = ".engramlint.yaml"
 MANIFEST_NAME = "MANIFEST.md"
@@ -33,10 +37,10 @@ class Layout:
 def find_root(path: Path) -> Path:
     folder = path if path.is_dir() else path.parent
     upwards = (folder, *folder.parents)
-    configured = next((above for above in upwards if (above / CONFIG_NAME).is_file()), None)
+    configured = next((above for above in upwards if os.path.isfile(above / CONFIG_NAME)), None)
     if found := configured or git_root(folder):
         return found
-    return next((above for above in reversed(upwards) if (above / MANIFEST_NAME).is_file()), folder)
+    return next((above for above in reversed(upwards) if os.path.isfile(above / MANIFEST_NAME)), folder)
 
 
 def manifest_section(manifest: Engram, title: str) -> list[str]:
@@ -61,34 +65,54 @@ class Survey:
         self._layout = layout
         self._profiles = {name: profile.extended(layout.tables) for name, profile in PROFILES.items()}
         self._named = tuple(f"{path}/" for path in (*layout.wanted, *(layout.domains or ())))
+        self._named_hidden = tuple(path for path in self._named if "/." in f"/{path}")
         self._set_aside: tuple[str, ...] = ()
+        self._excluded = Patterns(layout.exclude)
         self.files = source.list_files(self._enters)
-        self.domains = self._find_domains()
+        self.remarks: list[tuple[str, str]] = sorted(getattr(source, "remarks", {}).items())
+        self._add_template_folders()
+        self.domains = _with_distinct_names(self._find_domains())
         self._by_folder = {domain.folder: domain for domain in self.domains}
-        excluded = ignore_patterns(layout.exclude) if layout.exclude else None
         self.notes = [
             (path, domain)
             for path in self.files
             if self._is_note(path, domain := self._domain_of(path))
-            and not (excluded and excluded.match_file(path))
+            and not (layout.exclude and self._excluded.match_file(path))
         ]
 
     def _enters(self, folder: str) -> bool:
-        name = folder.rpartition("/")[2]
-        folders = self._profiles[self._layout.profile or "notes"].folders
-        if fold(name) in folders["hidden"] or any(path.startswith(f"{folder}/") for path in self._named):
+        if any(path.startswith(f"{folder}/") for path in self._named):
             return True
-        return not name.startswith(".") and fold(name) not in folders["skipped"]
+        folders = self._profiles[self._layout.profile or "notes"].folders
+        tail = fold(f"/{folder}")
+        if any(tail.endswith(f"/{name}") for name in folders["hidden"]):
+            return True
+        is_hidden = tail.rpartition("/")[2].startswith(".")
+        return not is_hidden and not any(tail.endswith(f"/{name}") for name in folders["skipped"])
+
+    def _add_template_folders(self) -> None:
+        """Those that an Obsidian vault names in its settings."""
+        tools = Tools(self._source)
+        samples = {path.rpartition("/")[0]: path for path in self.files}.values()
+        vaults = {tools.home("obsidian", path) for path in samples}
+        named = [folder for vault in vaults if vault is not None for folder in tools.template_folders(vault)]
+        notes = self._profiles["notes"]
+        paths = (fold(f"/{folder}") for folder in named if fold(folder[:-1]) not in notes.folders["none"])
+        self._profiles["notes"] = notes.extended({"folders": {"templates": tuple(sorted(paths))}})
 
     def _find_domains(self) -> list[Domain]:
         manifests = {
             path.removesuffix(MANIFEST_NAME)
             for path in self.files
-            if posixpath.basename(path) == MANIFEST_NAME
+            if f"/{path}".endswith(f"/{MANIFEST_NAME}")
         }
+        # A folder that is excluded as a whole, whatever its files are called, is no domain.
+        manifests = {folder for folder in manifests if not self._excluded.match_file(f"{folder}\0")}
         if self._layout.domains is None:
             folders = [
-                folder for folder in manifests if not any(above in manifests for above in _above(folder))
+                folder
+                for folder in manifests
+                if not any(above in manifests for above in folders_above(folder))
             ]
             why = f"the folder has {MANIFEST_NAME}"
         else:
@@ -134,8 +158,7 @@ class Survey:
         if len(self._by_folder) == 1:
             return self._by_folder[""]
         return next(
-            (self._by_folder[above] for above in _above(path) if above in self._by_folder),
-            self._by_folder[""],
+            self._by_folder[above] for above in (*folders_above(path), "") if above in self._by_folder
         )
 
     def _is_note(self, path: str, domain: Domain) -> bool:
@@ -147,25 +170,31 @@ class Survey:
             return False
         if name.startswith(".") and path not in self._layout.wanted:
             return False
+        if not profile.strict:
+            return True
         inner = path[len(domain.folder) :]
-        return not profile.strict or not (
-            inner.lower().startswith("assets/") or path.startswith(self._set_aside)
+        is_hidden = "/." in f"/{inner}" and not f"{path}/".startswith(self._named_hidden)
+        return not (is_hidden or inner.lower().startswith("assets/") or path.startswith(self._set_aside))
+
+
+def _with_distinct_names(domains: list[Domain]) -> list[Domain]:
+    """Addresses must differ, so folders that share a name are known by their paths."""
+    counts = Counter(domain.name for domain in domains)
+    return [
+        replace(
+            domain, name=domain.folder[:-1].replace("/", "-"), other_names=(domain.name, *domain.other_names)
         )
-
-
-def _above(path: str) -> list[str]:
-    """The folders that hold a file or folder, innermost first."""
-    folders, rest = [], path.rstrip("/")
-    while rest:
-        rest = rest.rpartition("/")[0]
-        folders.append(f"{rest}/" if rest else "")
-    return folders
+        if counts[domain.name] > 1 and domain.folder
+        else domain
+        for domain in domains
+    ]
 
 
 def _set_aside(manifest: Engram) -> list[str]:
     """The folders that a manifest declares to hold something other than engrams."""
     provisioned = (
-        bullet.partition(":")[2].strip(" `/") for bullet in manifest_section(manifest, "Provisioning")
+        bullet.partition(":")[2].strip(" `/").removeprefix("./")
+        for bullet in manifest_section(manifest, "Provisioning")
     )
     folders = [f"{folder}/" for folder in provisioned if folder]
     reflection = manifest.frontmatter.values.get("reflection")

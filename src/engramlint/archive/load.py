@@ -26,7 +26,7 @@ _forked_jobs: list[_Job] = []
 def load_archive(
     source: Source, layout: Layout, *, use_cache: bool = True, like: Archive | None = None
 ) -> Archive:
-    """`like` is another state of the same archive: its unchanged engrams are shared, in place of the cache."""
+    """`like` is another state of this archive: its unchanged engrams are shared, and no cache is used."""
     with gc_paused():
         survey = Survey(source, layout)
         domains = {domain: _equal_domain(domain, like) for domain in survey.domains}
@@ -54,7 +54,8 @@ def load_archive(
                 cache.put(cache.key(path, content, domain), fields)
         if cache:
             cache.save()
-    return Archive(source, list(domains.values()), survey.files, [engrams[path] for path, _ in survey.notes])
+    notes = [engrams[path] for path, _ in survey.notes]
+    return Archive(source, list(domains.values()), survey.files, notes, survey.remarks)
 
 
 def _equal_domain(domain: Domain, like: Archive | None) -> Domain:

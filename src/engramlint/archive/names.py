@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
 from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.text import fold, slug, without_suffix
 
-_NUMBERED = re.compile(r"(adr[-_ ]?)?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
+_NUMBERED = re.compile(r"(adr[-_ ]?)?#?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
+_DECISION_FOLDER = re.compile("adr|decision|entscheidung", re.IGNORECASE)
+_HYPHENS = re.compile("--+")
 
 
 def tails(path: str) -> Iterator[str]:
@@ -23,64 +26,75 @@ def adr_number(name: str) -> tuple[int, bool] | None:
 
 
 def _loose_slug(name: str) -> str:
-    return re.sub("-+", "-", slug(name.replace("'", ""), unicode=True))
+    return _HYPHENS.sub("-", slug(name.replace("'", ""), unicode=True))
 
 
-def _stem(engram: Engram) -> str:
-    return without_suffix(engram.path.rpartition("/")[2])
+def _path_form(name: str) -> str:
+    return fold(without_suffix(name))
+
+
+def _slugs(engram: Engram) -> list[str]:
+    # Logseq writes the page `a/b` to `a___b.md` or `a%2Fb.md`.
+    path = unquote(engram.path).replace("___", "/")
+    return [*tails(_loose_slug(path)), *map(_loose_slug, (engram.title, *engram.aliases))]
 
 
 def _numbers(engram: Engram) -> Iterator[str]:
-    folder = engram.path.rpartition("/")[0]
-    for name in (_stem(engram), engram.title, *engram.aliases):
-        if number := adr_number(name):
-            yield f"{folder}/{number[0]}"
-            if number[1] or re.search("adr|decision", folder, re.IGNORECASE):
-                yield str(number[0])
+    """The file name's number comes first: a title is often copied from another record."""
+    folder, _, name = engram.path.rpartition("/")
+    if number := next(filter(None, map(adr_number, (name, engram.title, *engram.aliases))), None):
+        yield f"{folder}/{number[0]}"
+        if number[1] or _DECISION_FOLDER.search(folder):
+            yield str(number[0])
 
 
-# For each kind of name: an engram's names of that kind, and the form in which a link is compared.
+def _written_title(engram: Engram) -> list[str]:
+    return [engram.title.lower()] if "title" in engram.frontmatter.values or not engram.readable else []
+
+
+# For each kind of name: an engram's keys of that kind, and what turns a link into such a key.
 _Tier = tuple[Callable[[Engram], Iterable[str]], Callable[[str], str]]
 _EXACT: dict[str, _Tier] = {
     "permalink": (lambda engram: [engram.permalink], str),
-    "title": (
-        lambda engram: [engram.title] * (not engram.readable or "title" in engram.frontmatter.values),
-        str.lower,
-    ),
+    "title": (_written_title, str.lower),
     "path": (lambda engram: [engram.path_in_domain], str),
 }
 _LENIENT: dict[str, _Tier] = {
-    "path": (lambda engram: tails(engram.path), lambda name: fold(without_suffix(name))),
-    "permalink": (lambda engram: tails(engram.permalink), fold),
-    "title": (lambda engram: [engram.title], fold),
-    "alias": (lambda engram: engram.aliases, fold),
-    "slug": (lambda engram: [engram.title, *tails(engram.path), *engram.aliases], _loose_slug),
+    "path": (lambda engram: tails(_path_form(engram.path)), _path_form),
+    "permalink": (lambda engram: tails(fold(engram.permalink).strip("/")), fold),
+    "title": (lambda engram: [fold(engram.title)], fold),
+    "alias": (lambda engram: map(fold, engram.aliases), fold),
+    "slug": (_slugs, _loose_slug),
     "number": (_numbers, str),
 }
+
+
+def _rank(engram: Engram) -> tuple[bool, bool, bool, int]:
+    """Among namesakes, a note in use wins over a retired or filed-away one, then the shortest path."""
+    return engram.is_history, engram.is_template, engram.is_retired, engram.path.count("/")
 
 
 class Names:
     """Each index is built when a link first needs it."""
 
     def __init__(self, engrams: Sequence[Engram]) -> None:
-        # Among namesakes, a note in use wins over a retired or filed-away one, then the shortest path.
         self._by_domain: dict[Domain | None, list[Engram]] = {None: []}
-        for engram in sorted(
-            engrams, key=lambda e: (e.is_template, e.is_history, e.is_retired, e.path.count("/"))
-        ):
+        for engram in sorted(engrams, key=_rank):
             self._by_domain[None].append(engram)
             self._by_domain.setdefault(engram.domain, []).append(engram)
-        self._indexes: dict[tuple[Domain | None, str, bool], dict[str, Engram]] = {}
+        self._indexes: dict[tuple[Domain | None, str, bool, bool], dict[str, Engram]] = {}
 
-    def find(self, name: str, tiers: Iterable[str], domain: Domain | None, *, strict: bool) -> Engram | None:
+    def find(
+        self, name: str, tiers: Iterable[str], domain: Domain | None, *, strict: bool, last: bool = False
+    ) -> Engram | None:
+        """In any domain if none is given. `last` picks the least likely of several namesakes."""
         for tier in tiers:
-            names_of, form = (_EXACT if strict else _LENIENT)[tier]
-            index = self._indexes.get((domain, tier, strict))
+            keys_of, key_for = (_EXACT if strict else _LENIENT)[tier]
+            index = self._indexes.get((domain, tier, strict, last))
             if index is None:
-                engrams = reversed(self._by_domain.get(domain, ()))
-                index = {form(name): engram for engram in engrams for name in names_of(engram)}
-                index.pop("", None)
-                self._indexes[domain, tier, strict] = index
-            if found := index.get(form(name)):
+                engrams = self._by_domain.get(domain, [])[:: 1 if last else -1]
+                index = {key: engram for engram in engrams for key in keys_of(engram) if key}
+                self._indexes[domain, tier, strict, last] = index
+            if found := index.get(key_for(name)):
                 return found
         return None

@@ -1,143 +1,135 @@
 """From a file's bytes to its `Engram`."""
 
 import re
-from dataclasses import replace
+from typing import Any
 
-from engramlint.archive import crystalline_body, frontmatter, markdown_body, supersession
+from engramlint.archive import crystalline_body, frontmatter, roles
 from engramlint.archive.engram import Domain, Engram
-from engramlint.archive.fields import Fields, classify_status
-from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable
-from engramlint.archive.parts import Problem
-from engramlint.archive.text import decode, fold, plain_spaces, slug, unify_line_ends, without_suffix
+from engramlint.archive.fields import Fields
+from engramlint.archive.limits import MAX_FILE_BYTES, MAX_LINES, MAX_LINKS, Unreadable, too_large, too_many
+from engramlint.archive.markdown_body import MarkdownBody
+from engramlint.archive.parts import Body, Problem
+from engramlint.archive.profiles import Profile
+from engramlint.archive.properties import property_links
+from engramlint.archive.status import classify_status
+from engramlint.archive.text import composed, decode, plain_spaces, slug, unify_line_ends, without_suffix
 
-_TEMPLATE_NAME = re.compile(r"(?:_|(?:adr|\d+|x+|n+)[-_ ])*(?:template|vorlage)|.*\.template", re.IGNORECASE)
-_PLACEHOLDER_VALUE = re.compile(
-    r"""^[\w-]+:[ \t]*["']?(?:\{\{[^{}\n]*\}\}|<%)|^foam_template:""", re.MULTILINE
-)
 _CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_HEAD_BYTES = 4096
+
+_Fields = dict[str, Any]
 
 
 def parse(path: str, content: bytes, domain: Domain) -> Engram:
-    engram = _named_only(path, content, domain)
+    """Never raises: what cannot be read is among the engram's problems."""
+    named = _from_path(path, domain)
     try:
-        return _read(engram)
+        return Engram(path, domain, content, **named | _from_content(content, domain.profile, named))
     except Unreadable as error:
         return unreadable(path, content, domain, error)
 
 
 def unreadable(path: str, content: bytes, domain: Domain, error: Unreadable) -> Engram:
     """An engram with just a name, so that links to it still resolve."""
-    engram = _named_only(path, content if len(content) <= MAX_FILE_BYTES else b"", domain)
-    head = "\n".join(engram.lines[:40]).partition("\n---")[0]
-    return replace(
-        engram,
-        readable=False,
-        is_template=engram.is_template
-        or (not domain.profile.strict and bool(_PLACEHOLDER_VALUE.search(head))),
-        problems=(Problem("unreadable", error.message, error.line, error.column),),
+    named = _from_path(path, domain)
+    if not domain.profile.strict:
+        head = unify_line_ends(content[:_HEAD_BYTES].decode("utf-8-sig", "replace")).partition("\n---")[0]
+        named["is_template"] |= roles.is_named_template(named["title"]) or roles.has_placeholder_value(head)
+    problem = Problem("unreadable", error.message, error.line, error.column)
+    kept = content if len(content) <= MAX_FILE_BYTES else b""
+    return Engram(path, domain, kept, **named, readable=False, problems=(problem,))
+
+
+def _from_path(path: str, domain: Domain) -> _Fields:
+    profile, name = domain.profile, path.rpartition("/")[2]
+    folder_roles = roles.folder_roles(path.removesuffix(name), domain.folder, profile)
+    return {
+        "title": without_suffix(name if profile.strict else composed(name)),
+        "permalink": slug(path[len(domain.folder) :], unicode=not profile.strict),
+        "status": classify_status("", 1, 1, profile, in_frontmatter=False),
+        "is_template": "templates" in folder_roles,
+        "is_history": "history" in folder_roles,
+    }
+
+
+def _from_content(content: bytes, profile: Profile, named: _Fields) -> _Fields:
+    text, problems = _text(content, strict=profile.strict)
+    if profile.strict and "\0" in text:
+        return {"readable": False, "problems": tuple(problems)}
+    text = text.replace("\0", " ")
+    head, body_offset, head_problems = _split(text, strict=profile.strict)
+    problems += head_problems
+    if profile.strict and any(problem.kind == "repeated-key" for problem in problems):
+        return {"readable": False, "problems": tuple(problems)}
+
+    fields = Fields(head.values, profile)
+    if profile.strict:
+        body = crystalline_body.read_body(text[body_offset:], head.close_line + 1, profile)
+        read = fields.read()
+    else:
+        body = _markdown_body(MarkdownBody(text[body_offset:], head.close_line + 1, profile), fields)
+        read = fields.read()
+        read |= _lenient_names(read, body, text[:body_offset] or text[:2], named)
+    if len(body.links) > MAX_LINKS:
+        raise too_many(MAX_LINKS, "links", body.links[MAX_LINKS].line)
+    return (
+        read
+        | body._asdict()
+        | {"frontmatter": head, "problems": (*problems, *fields.problems, *body.problems)}
     )
 
 
-def _named_only(path: str, content: bytes, domain: Domain) -> Engram:
-    profile, relative = domain.profile, path[len(domain.folder) :]
-    *folders, name = relative.split("/")
-    folded = {fold(folder) for folder in folders}
-    stem = without_suffix(name)
-    return Engram(
-        path,
-        domain,
-        content,
-        title=stem,
-        permalink=slug(relative, unicode=not profile.strict),
-        status=classify_status("", 1, 1, profile, in_frontmatter=False),
-        is_template=not folded.isdisjoint(profile.folders["templates"])
-        or (not profile.strict and bool(_TEMPLATE_NAME.fullmatch(stem))),
-        is_history=not folded.isdisjoint(profile.folders["history"]),
-    )
+def _markdown_body(markdown: MarkdownBody, fields: Fields) -> Body:
+    written = fields.find("status")
+    in_frontmatter = tuple(property_links(fields.values, written and written[1], fields.profile))
+    fields.add_labels(markdown.labels)
+    status = fields.status()
+    body = markdown.read(is_retired=status is not None and status.kind == "retired")
+    return body._replace(links=in_frontmatter + body.links) if in_frontmatter else body
+
+
+def _lenient_names(read: _Fields, body: Body, head: str, named: _Fields) -> _Fields:
+    """A first H1 is the title, or another name. And a note may show by these that it is a template."""
+    heading = composed(body.headings[0].text) if body.headings and body.headings[0].level == 1 else ""
+    stem, title = named["title"], read.get("title") or heading
+    # A tool gives a permalink to notes that it indexes, such as one that is about templates.
+    by_name = roles.is_named_template(stem) and "permalink" not in read
+    return {
+        "title": title or stem,
+        "aliases": (*read.get("aliases", ()), *([heading] if heading and heading != title else ())),
+        "is_template": named["is_template"] or by_name or roles.is_written_as_template(stem, head, title),
+    }
 
 
 def _text(content: bytes, *, strict: bool) -> tuple[str, list[Problem]]:
     if len(content) > MAX_FILE_BYTES:
-        raise Unreadable(f"the file is over the limit of {MAX_FILE_BYTES // 1024 // 1024} MiB")
+        raise too_large(MAX_FILE_BYTES)
     decoded = decode(content)
     text = unify_line_ends(decoded.text)
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise too_many(MAX_LINES, "lines")
     problems = []
     if strict and decoded.bom:
-        problems.append(
-            Problem("encoding", "the file starts with a byte order mark, so Crystalline skips it", 1)
-        )
+        message = "the file starts with a byte order mark, so Crystalline skips it"
+        problems.append(Problem("encoding", message, 1))
     elif strict and decoded.encoding != "utf-8":
         first = next((index for index, character in enumerate(text) if not character.isascii()), 0)
-        raise Unreadable(
-            "the bytes are not valid UTF-8; save the file as UTF-8", text.count("\n", 0, first) + 1
-        )
+        raise Unreadable("the bytes are not valid UTF-8; save the file as UTF-8", _line_at(text, first))
     if "\0" in text:
-        problems.append(
-            Problem("encoding", "the file holds a NUL byte", text.count("\n", 0, text.index("\0")) + 1)
-        )
-        text = text.replace("\0", " ")
+        problems.append(Problem("encoding", "the file holds a NUL byte", _line_at(text, text.index("\0"))))
     return text if strict else plain_spaces(text), problems
 
 
-def _read(engram: Engram) -> Engram:
-    profile = engram.profile
-    text, problems = _text(engram.content, strict=profile.strict)
-    if profile.strict and any("NUL" in problem.message for problem in problems):
-        return replace(engram, readable=False, problems=tuple(problems))
+def _split(text: str, *, strict: bool) -> frontmatter.Split:
     try:
-        head, body_offset, head_problems = frontmatter.split(text, strict=profile.strict)
+        return frontmatter.split(text, strict=strict)
     except Unreadable as error:
         conflict = _CONFLICT_MARKER.search(text)
-        line = text.count("\n", 0, conflict.start()) + 1 if conflict else 0
-        if conflict and line <= error.line:
+        # YAML notices a conflict only at the marker or just after it.
+        if conflict and (line := _line_at(text, conflict.start())) <= error.line:
             raise Unreadable("the frontmatter holds an unresolved merge conflict", line) from None
         raise
-    problems += head_problems
-    if profile.strict and any(problem.kind == "repeated-key" for problem in problems):
-        return replace(engram, readable=False, problems=tuple(problems))
 
-    fields = Fields(head.values, profile)
-    title, status = fields.text("title"), fields.status()
-    if profile.strict:
-        body = crystalline_body.read_body(text[body_offset:], head.close_line + 1)
-        links = body.links
-    else:
-        body = markdown_body.read_body(text[body_offset:], head.close_line + 1, profile)
-        status_field = fields.find("status")
-        links = (
-            *supersession.from_frontmatter(head.values, status_field and status_field[1], profile),
-            *body.links,
-        )
-        if status is None and body.status:
-            status = classify_status(*body.status, profile, in_frontmatter=False)
-    heading = (
-        body.headings[0].text if body.headings and body.headings[0].level == 1 and not profile.strict else ""
-    )
-    other_names = (*fields.texts("aliases"), fields.text("id"), heading if title else "")
-    return replace(
-        engram,
-        title=title or heading or engram.title,
-        permalink=fields.text("permalink") or engram.permalink,
-        status=status or engram.status,
-        is_template=engram.is_template
-        or (not profile.strict and bool(_PLACEHOLDER_VALUE.search(text, 0, body_offset))),
-        frontmatter=head,
-        type=fields.text("type"),
-        description=fields.text("description"),
-        aliases=tuple(name for name in other_names if name),
-        tags=tuple(tag if profile.strict else tag.lstrip("#") for tag in fields.texts("tags")),
-        salience=fields.salience(),
-        author=fields.author(),
-        recorded_at=fields.day("recorded_at"),
-        valid_from=fields.day("valid_from"),
-        valid_to=fields.day("valid_to", period_end=True),
-        stale_after=fields.day("stale_after"),
-        verified=fields.verified(),
-        acknowledgments=fields.acknowledgments(),
-        headings=body.headings,
-        observations=body.observations,
-        links=links,
-        ignores=body.ignores,
-        # Last, since reading the fields above is what finds their problems.
-        problems=(*problems, *fields.problems, *body.problems),
-    )
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from engramlint.archive.engram import Domain, Engram
+from engramlint.archive.sources import read_regular_file
 from engramlint.files import cache_dir, write_atomically
 
-_NOT_STORED = ("domain", "content", "lines", "blocks")
+_MAX_BYTES = 1 << 30
+_STORED = Engram.__dataclass_fields__.keys() - {"domain", "content"}
 _DATA_MODULES = ("engramlint.archive.parts", "engramlint.archive.values")
 
 
@@ -28,7 +30,7 @@ class _DataUnpickler(pickle.Unpickler):
 
 
 def stored_fields(engram: Engram) -> dict[str, Any]:
-    return {name: value for name, value in vars(engram).items() if name not in _NOT_STORED}
+    return {name: value for name, value in vars(engram).items() if name in _STORED}
 
 
 def restore(fields: dict[str, Any], content: bytes, domain: Domain) -> Engram:
@@ -57,8 +59,9 @@ class ParseCache:
 
     def get(self, key: bytes) -> dict[str, Any] | None:
         fields = self._stored.get(key)
-        if fields is not None:
-            self._used[key] = fields
+        if type(fields) is not dict or fields.keys() != _STORED:
+            return None
+        self._used[key] = fields
         return fields
 
     def put(self, key: bytes, fields: dict[str, Any]) -> None:
@@ -74,7 +77,7 @@ class ParseCache:
 
     def _load(self) -> dict[bytes, dict[str, Any]]:
         try:
-            content = self._file.read_bytes()
+            content = read_regular_file(self._file, _MAX_BYTES)
             if zlib.crc32(memoryview(content)[4:]).to_bytes(4) != content[:4]:
                 return {}
             stream = io.BytesIO(content)
@@ -85,5 +88,5 @@ class ParseCache:
 
 
 def _reader_version() -> bytes:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).digest()

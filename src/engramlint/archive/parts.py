@@ -70,6 +70,8 @@ class Link(NamedTuple):
     image: bool = False
     definition: str = ""
     """The path of a link reference definition for this wikilink."""
+    label: str = ""
+    """A wikilink's text after `|`."""
 
 
 class Observation(NamedTuple):
@@ -121,4 +123,3 @@ class Body(NamedTuple):
     problems: tuple[Problem, ...]
     ignores: dict[int, frozenset[str]]
     """The codes that an `engramlint: ignore` comment names, by the line that it covers."""
-    status: tuple[str, int, int] | None = None

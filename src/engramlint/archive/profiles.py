@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from engramlint.archive.text import key_form
+
 Table = Mapping[str, tuple[str, ...]]
 
 
@@ -34,12 +36,17 @@ class Profile:
         return ascii({name: value for name, value in vars(self).items() if name != "rules_off"})
 
     def extended(self, tables: Mapping[str, Table]) -> "Profile":
-        """With a user's words added. A word that they list leaves the row where the profile had it."""
+        """With a user's words added. A word that they list leaves the row where the profile had it.
+
+        So the row `none` takes a word's meaning away.
+        """
         profile = self
         for name, additions in tables.items():
-            added = {word for words in additions.values() for word in words}
+            added = {key_form(word) for words in additions.values() for word in words}
+            if not added:
+                continue
             table = {
-                row: (*(word for word in words if word not in added), *additions.get(row, ()))
+                row: (*(word for word in words if key_form(word) not in added), *additions.get(row, ()))
                 for row, words in getattr(self, name).items()
             }
             profile = replace(profile, **{name: table})  # type: ignore[arg-type]
@@ -73,9 +80,10 @@ CRYSTALLINE = Profile(
         "stale_after": ("stale_after", "review_after"),
         "last_verified": ("last_verified",),
         "description": ("description",),
+        "none": (),
     },
-    relations={"supersedes": (), "superseded_by": ()},
-    folders={"templates": (), "history": (), "skipped": (), "hidden": ()},
+    relations={"supersedes": (), "superseded_by": (), "none": ()},
+    folders={"templates": (), "history": (), "skipped": (), "hidden": (), "none": ()},
     suffixes=(".md",),
     reserved_names=("index.md", "log.md"),
     resolution=("permalink", "title", "path"),
@@ -92,7 +100,7 @@ NOTES = Profile(
             "akzeptiert, angenommen, aktiv, aktuell, gültig, beschlossen, genehmigt, freigegeben, in kraft"
         ),
         "speculative": _words(
-            "draft, proposed, proposal, idea, poc, pending, planned, wip, in review, under review, "
+            "draft, proposed, proposal, idea, poc, pending, planned, planning, wip, in review, under review, "
             "entwurf, vorgeschlagen, vorschlag, idee, geplant, ausstehend, in prüfung"
         ),
         "superseded": _words("superseded, superceded, replaced, ersetzt, abgelöst"),
@@ -100,7 +108,7 @@ NOTES = Profile(
             "deprecated, archived, legacy, retired, obsolete, outdated, rejected, declined, withdrawn, "
             "expired, repealed, revoked, retracted, abandoned, cancelled, canceled, inactive, historical, "
             "veraltet, überholt, archiviert, abgelehnt, verworfen, zurückgezogen, abgelaufen, aufgehoben, "
-            "ungültig, inaktiv, außer kraft"
+            "ungültig, inaktiv, außer kraft, not accepted, no longer valid, nicht mehr gültig"
         ),
         "none": _words(
             "done, complete, completed, finished, ended, closed, resolved, todo, blocked, in progress, "
@@ -114,7 +122,9 @@ NOTES = Profile(
         "id": ("id", "uid", "slug"),
         "tags": ("tags", "tag"),
         "status": ("status",),
-        "recorded_at": ("recorded_at", "created", "created_at", "date", "erstellt", "datum"),
+        "recorded_at": _words(
+            "recorded_at, created, created_at, date_created, creation_date, date, erstellt, datum"
+        ),
         "valid_from": _words("valid_from, start_date, effective_from, effective_date, gültig_ab, gueltig_ab"),
         "valid_to": _words(
             "valid_to, valid_until, valid_through, end_date, expires, expires_at, expires_on, expiry, "
@@ -122,7 +132,8 @@ NOTES = Profile(
         ),
         "stale_after": ("stale_after", "review_after", "review_by", "next_review"),
         "last_verified": ("last_verified", "last_reviewed"),
-        "description": ("description", "summary", "beschreibung"),
+        "description": ("description", "summary", "desc", "beschreibung"),
+        "none": (),
     },
     relations={
         "supersedes": _words("supersedes, supercedes, replaces, obsoletes, ersetzt"),
@@ -130,18 +141,32 @@ NOTES = Profile(
             "superseded_by, superceded_by, replaced_by, obsoleted_by, successor, ersetzt_durch, "
             "abgelöst_durch, abgelöst_von, nachfolger"
         ),
+        "none": (),
     },
     folders={
-        "templates": ("templates", "template", "_templates", "vorlagen"),
-        "history": ("archive", "archived", "history", "logs", "sessions", "journal", "daily"),
-        "skipped": ("node_modules", "venv", "site-packages", "__pycache__"),
+        "templates": ("templates", "template", "vorlagen"),
+        "history": _words(
+            "archive, archived, history, logs, sessions, journal, daily, "
+            "archives, archiv, journals, daily notes"
+        ),
+        "skipped": (
+            "node_modules",
+            "venv",
+            "site-packages",
+            "__pycache__",
+            "logseq/bak",
+            "logseq/version-files",
+        ),
         "hidden": (".serena", ".memory", ".memories"),
+        "none": (),
     },
     suffixes=(".md", ".markdown"),
     reserved_names=(),
     resolution=("path", "permalink", "title", "alias", "slug"),
     successor_must_hold=True,
-    rules_off=frozenset(_words("V003, V006, V007, V008, V010, V104, V105, V106, V107, V108, V109")),
+    rules_off=frozenset(
+        _words("V003, V006, V007, V008, V010, V104, V105, V106, V107, V108, V109, V201, V202, V301")
+    ),
 )
 
 PROFILES = {profile.name: profile for profile in (CRYSTALLINE, NOTES)}

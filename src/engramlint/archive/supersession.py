@@ -1,137 +1,193 @@
-"""The many ways in which people write that one note replaces another."""
+"""The many ways in which people write that one note replaces another.
+
+A wrong reading here becomes an error on a healthy note, so a line counts only where its subject is the note.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 
-from engramlint.archive.bullets import WIKILINK, markdown_link
-from engramlint.archive.parts import PARTLY, Link
+from engramlint.archive.labels import Section, preamble_end
+from engramlint.archive.parts import PARTLY, SUPERSEDED_BY, SUPERSEDES, Link
 from engramlint.archive.profiles import Profile
-from engramlint.archive.text import Positions, fold
-from engramlint.archive.values import Value
+from engramlint.archive.status import is_status_word
+from engramlint.archive.text import Positions
+from engramlint.archive.text import key_form as key_form
 
 _PARTIAL = r"part(?:ly|ially|ial|s)|in[ _]part|teilweise"
-_IS_PARTIAL = re.compile(rf"\b(?:{_PARTIAL})\b", re.IGNORECASE)
+IS_PARTIAL = re.compile(rf"(?<![^\W_])(?:{_PARTIAL})(?![^\W_])", re.IGNORECASE)
+ADR_NUMBER = re.compile(r"(?:ADR[ _-]?#?(\d{1,6})|(0\d{2,5}))(?![\d/]|[.-]\d)", re.IGNORECASE)
+_DATE = r"\(?\d[\d./-]{3,10}\)?"
+_KINDS = "adr|rfc|decision|note|record|document|page|proposal|policy|entscheidung|notiz|dokument|seite"
 # What may stand before the verb. Anything else is prose that merely mentions a supersession.
-_LEAD = (
-    r"^[ \t>#|]*+(?:[-*+][ \t]++)?[^\w\n\[`]{0,8}?"
-    r"(?:(?:status|note|hinweis)[*_: \t|]++)?"
-    r"(?:[^\W\d]++[*_]*+(?: \(?\d[\d-]{3,10}\)?)?(?:[;,.:]| [-–—(])[*_ ]*+)?"
-    r"(?:(?:this|diese[rs]?)(?: (?:adr|decision|note|record|document|page|proposal|entscheidung|notiz))? )?"
-    r"(?:(?:is|was|has been|ist|wurde) )?(?:now )?[*_\"']*+"
-    rf"(?:(?:{_PARTIAL})[ _-])?"
+_LEAD = rf"""
+    (?P<indent> [ \t]*+ ) [ \t>#|]*+ (?P<marker> [-*+][ \t]++ )? [^\w\n\[`]{{0,8}}?
+    (?: (?P<label> status | note | hinweis | update | warning ) [*_: \t|]++ )?
+    (?: (?P<status> [^\W\d]++ ) [*_]*+ (?: (?:[ ]on|[ ]am)? [ ]{_DATE} )? (?: [;,.:] | [ ][-–—(] ) [*_ ]*+ )?
+    (?P<subject> (?: this | diese[rs]? ) (?: [ ](?:{_KINDS}) )? [ ] )?
+    (?: (?: is | was | has[ ]been | ist | wurde ) [ ] )? (?: now[ ] )? [*_"']*+
+    (?: (?:{_PARTIAL}) [ _-] )?
+"""
+# German puts the name inside the verb: "wurde durch X ersetzt", "löst X ab".
+_SPLIT_VERBS = {
+    "durch": (SUPERSEDED_BY, re.compile(r"(?:ersetzt|abgel(?:ö|o\u0308)st)\b")),
+    "löst": (SUPERSEDES, re.compile(r"ab\b")),
+}
+_BETWEEN = re.compile(rf"""(?:[ \t*_:,;&|"'(]|(?:and|und|the|(?:{_PARTIAL})(?: of)?)\b)*+""", re.IGNORECASE)
+_NEXT_LINE = re.compile(r"\n++(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)?")
+_NEXT_ITEM = re.compile(r"[^\n]*+\n(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)")
+_SENTENCE = re.compile(r"(?:[^.;\n]|\.\S){0,60}")
+_CONDITION = re.compile(r"\?|\b(?:if|once|when|proposed|planned|falls|sobald|wenn|geplant)\b", re.IGNORECASE)
+_RESTRICTION = re.compile(r"^s\b|\b(?:only|except|sections?|nur|abschnitt)\b", re.IGNORECASE)
+_SECTION_ABOUT_THE_NOTE = re.compile(
+    r"status|relat|link|see also|reference|more info|supers|superc|beziehung|verweis|siehe", re.IGNORECASE
 )
-_BETWEEN = re.compile(
-    rf"(?:[ \t*_:,;&|\"'(]|\band\b|\bund\b|(?:{_PARTIAL})(?: of)?\b|\bthe\b)*+", re.IGNORECASE
-)
-_NUMBER = re.compile(r"(?:ADR[ _-]?#?(\d{1,6})|(0\d{2,5}))(?![\d/]|[.-]\d)", re.IGNORECASE)
-_INLINE_LINK = re.compile(r"\[[^\[\]]*+\]\(<?([^()<>]++)>?\)")
-_NOTHING = frozenset({"", "-", "none", "n/a", "na", "false", "no", "tbd", "keine", "nothing"})
 
 
-def key_form(word: str) -> str:
-    """`Superseded by`, `superseded-by` and `supersededBy` are one key."""
-    return fold(word).replace("_", "").replace("-", "").replace(" ", "")
-
-
-@cache
+@lru_cache(maxsize=32)
 def _relations(profile: Profile) -> dict[str, str]:
-    return {key_form(word): relation for relation, words in profile.relations.items() for word in words}
+    rows = (SUPERSEDES, SUPERSEDED_BY)
+    return {key_form(word): relation for relation in rows for word in profile.relations[relation]}
 
 
-@cache
-def _declaration(profile: Profile) -> tuple[re.Pattern[str], frozenset[str]]:
-    words = sorted((word for words in profile.relations.values() for word in words), key=len, reverse=True)
-    verbs = "|".join("[ _-]?".join(map(re.escape, re.split("[ _-]", word))) for word in words)
-    stems = frozenset(re.split("[ _-]", word)[0].lower()[:7] for word in words)
-    return re.compile(rf"{_LEAD}(?P<verb>{verbs})(?![^\W_])", re.IGNORECASE | re.MULTILINE), stems
+def relation_of(word: str, profile: Profile) -> str | None:
+    """`supersedes` or `superseded_by`, if the word is a spelling of one."""
+    return _relations(profile).get(key_form(word))
 
 
-def is_spelling(word: str, profile: Profile) -> bool:
-    return key_form(word) in _relations(profile)
+def _ascii(text: str) -> bytes:
+    """For a quick search: lower case, with one byte for each character."""
+    return text.encode("ascii", "replace").lower()
 
 
-def mark(text: str, links: dict[int, Link], positions: Positions, profile: Profile) -> None:
-    """Give the links that follow a declaring verb their relation, and add those written as a bare number."""
-    pattern, stems = _declaration(profile)
-    lowered = text.lower()
-    if not any(stem in lowered for stem in stems):
-        return
-    for match in pattern.finditer(text):
-        relation = _relations(profile).get(key_form(match["verb"]))
+@lru_cache(maxsize=32)
+def _verbs(profile: Profile) -> list[list[str]]:
+    """Each spelling as its words, the longest first."""
+    written = (*profile.relations[SUPERSEDES], *profile.relations[SUPERSEDED_BY], *_SPLIT_VERBS)
+    forms = {unicodedata.normalize(form, verb) for verb in written if verb for form in ("NFC", "NFD")}
+    return [re.split("[ _-]", verb) for verb in sorted(forms, key=lambda verb: (-len(verb), verb))]
+
+
+@lru_cache(maxsize=32)
+def _stems(profile: Profile) -> frozenset[bytes]:
+    return frozenset(_ascii(words[0])[:7] for words in _verbs(profile))
+
+
+@lru_cache(maxsize=32)
+def _declaration(profile: Profile) -> re.Pattern[str]:
+    verbs = "|".join(r"[ \t_-]?".join(map(re.escape, words)) for words in _verbs(profile))
+    dated = rf"(?P<dated> (?:superseded|replaced) (?:[ ]on)? [ ]{_DATE} [ ]by )"
+    return re.compile(rf"{_LEAD} (?: (?P<verb>{verbs}) | {dated} ) (?![^\W_])", re.IGNORECASE | re.VERBOSE)
+
+
+class Declarations:
+    """The lines of a text that declare a supersession."""
+
+    def __init__(
+        self, text: str, positions: Positions, profile: Profile, sections: Sequence[Section] = ()
+    ) -> None:
+        self._text = text
+        self._positions = positions
+        self._profile = profile
+        self._sections = sections
+
+    def mark(self, links: dict[int, Link], is_retired: bool) -> None:
+        """Give the links, keyed by offset, their relation, and add those written as a bare number."""
+        for start in sorted(set(self._lines_with_a_verb())):
+            match = _declaration(self._profile).match(self._text, start)
+            if not match or (match["dated"] and not is_retired):
+                continue
+            verb = match["verb"] or SUPERSEDED_BY
+            relation, closer = _SPLIT_VERBS.get(key_form(verb)) or (relation_of(verb, self._profile), None)
+            declared, between, end = self._named_after(match, links)
+            if not relation or not declared or (closer and not closer.match(self._text, end)):
+                continue
+            # A retired note has a successor somewhere, so less evidence is needed.
+            is_expected = is_retired and relation == SUPERSEDED_BY
+            rest = sentence[0] if (sentence := _SENTENCE.match(self._text, end)) else ""
+            if not is_expected and (_CONDITION.search(rest) or not self._is_about_the_note(match, relation)):
+                continue
+            in_part = IS_PARTIAL.search(f"{match[0]} {between} {rest}") or (
+                not is_expected and _RESTRICTION.search(rest)
+            )
+            for offset, link in declared.items():
+                names_a_section = relation == SUPERSEDES and (
+                    link.anchor or "#" in link.target.replace("# ", "")
+                )
+                links[offset] = link._replace(
+                    relation=PARTLY + relation if in_part or names_a_section else relation
+                )
+
+    def _lines_with_a_verb(self) -> Iterator[int]:
+        lowered = _ascii(self._text)
+        for stem in _stems(self._profile):
+            offset = lowered.find(stem)
+            while offset >= 0:
+                yield lowered.rfind(b"\n", 0, offset) + 1
+                line_end = lowered.find(b"\n", offset)
+                offset = lowered.find(stem, line_end + 1) if line_end >= 0 else -1
+
+    def _named_after(self, verb: re.Match[str], links: dict[int, Link]) -> tuple[dict[int, Link], str, int]:
+        """The run of links after a verb, the words between them, and where it ends."""
         declared: dict[int, Link] = {}
-        offset = match.end()
-        while relation and (gap := _BETWEEN.match(text, offset)):
+        between: list[str] = []
+        offset = verb.end()
+        next_name: re.Pattern[str] | None = _NEXT_LINE
+        while gap := _BETWEEN.match(self._text, offset):
             offset = gap.end()
-            link = links.get(offset)
-            if link is None and (number := _NUMBER.match(text, offset)):
-                line, column = positions.at(offset)
-                link = Link(number[1] or number[2], "number", line, column, column + len(number[0]))
-            if link is None:
+            between.append(gap[0])
+            link = self._link_at(offset, links)
+            if link and not declared:
+                next_name = None
+            elif not link and next_name and (below := next_name.match(self._text, offset)):
+                # The name follows on the next line, or several in a list below a heading or label.
+                is_sibling = verb["marker"] and len(below["indent"]) <= len(verb["indent"])
+                link = None if is_sibling else self._link_at(below.end(), links)
+                offset = below.end() if link else offset
+                next_name = _NEXT_ITEM if below["marker"] else None
+            if not link:
                 break
             declared[offset] = link
             offset += link.end_column - link.column
-        rest = text[offset : offset + 40].partition("\n")[0]
-        if declared and relation and not rest.startswith("?"):
-            partial = _IS_PARTIAL.search(
-                text[match.start() : match.end()].replace("_", " ")
-            ) or _IS_PARTIAL.search(_without_links(text, match.end(), offset, declared) + rest)
-            for start, link in declared.items():
-                links[start] = link._replace(relation=PARTLY + relation if partial else relation)
+        return declared, " ".join(between), offset
 
+    def _link_at(self, offset: int, links: dict[int, Link]) -> Link | None:
+        if offset in links or not (number := ADR_NUMBER.match(self._text, offset)):
+            return links.get(offset)
+        line, column = self._positions.at(offset)
+        return Link(number[1] or number[2], "number", line, column, column + len(number[0]))
 
-def _without_links(text: str, start: int, end: int, links: dict[int, Link]) -> str:
-    gaps = []
-    for offset, link in links.items():
-        gaps.append(text[start:offset])
-        start = offset + link.end_column - link.column
-    return " ".join([*gaps, text[start:end]])
+    def _is_about_the_note(self, match: re.Match[str], relation: str) -> bool:
+        if match["status"] and not is_status_word(match["status"], self._profile):
+            return False
+        is_field = "_" in match["verb"] or self._text.startswith("::", match.end())
+        names_the_note = len((match["subject"] or "").split()) > 1
+        if names_the_note or (is_field and not match["indent"]):
+            return True
+        if self._continues_a_sentence(match):
+            return False
+        # Whatever supersedes a note, that note is superseded. But what is superseded may be any topic.
+        if relation == SUPERSEDES:
+            return True
+        index = bisect_right(self._sections, match.end(), key=lambda section: section.start) - 1
+        heading = self._sections[index].text.lower() if index >= 0 else ""
+        if _SECTION_ABOUT_THE_NOTE.search(heading[:100]) and (
+            heading == "status" or len(match["indent"]) < 2
+        ):
+            return True
+        return len(match["indent"]) < 2 and match.start() < self._preamble_end
 
+    @cached_property
+    def _preamble_end(self) -> int:
+        return preamble_end(self._text, self._sections)
 
-def from_frontmatter(values: dict[str, Value], status: Value | None, profile: Profile) -> Iterator[Link]:
-    """Links in top-level values: supersession keys, a status that names a note, and wikilink properties."""
-    for key, value in values.items():
-        relation = _relations(profile).get(key_form(key))
-        for item in value.items if key != "evolve_ack" else ():
-            if relation:
-                yield from _named(item, relation)
-            elif value is status or item.text.startswith("[["):
-                links = _written_links(item.text)
-                mark(item.text, links, Positions(item.text), profile)
-                yield from (_placed(link, item) for link in links.values())
-
-
-def _named(item: Value, relation: str) -> Iterator[Link]:
-    # Unquoted, `[[Note]]` is a list inside a list.
-    if isinstance(item.data, tuple):
-        for inner in item.data:
-            yield from _named(inner, relation)
-        return
-    if _IS_PARTIAL.search(item.text.partition("(")[2]):
-        relation = PARTLY + relation
-    links = list(_written_links(item.text).values())
-    if not links and item.text.lower() not in _NOTHING and "://" not in item.text:
-        numbers = [part.strip() for part in re.split(r",|\band\b", item.text.partition(" (")[0])]
-        names = numbers if all(_NUMBER.fullmatch(part) or part.isdigit() for part in numbers) else [item.text]
-        links = [Link(name, "name", 0, 0, 0) for name in names]
-    for link in links:
-        yield _placed(link._replace(relation=relation), item)
-
-
-def _written_links(text: str) -> dict[int, Link]:
-    links = {
-        match.start(): Link(target, "wiki", 1, match.start() + 1, match.end() + 1)
-        for match in WIKILINK.finditer(text)
-        if (target := match[1].partition("|")[0].strip())
-    }
-    for match in _INLINE_LINK.finditer(text):
-        if link := markdown_link(match[1], 1, match.start() + 1, match.end() + 1, image=False):
-            links[match.start()] = link
-    return links
-
-
-def _placed(link: Link, value: Value) -> Link:
-    line, column = value.start
-    return link._replace(
-        line=line, column=column, end_column=value.end[1] if value.end[0] == line else column + 1
-    )
+    def _continues_a_sentence(self, match: re.Match[str]) -> bool:
+        """Hard-wrapped prose can put the verb first on a line."""
+        start = match.start()
+        if match["marker"] or match["label"] or not match[0].islower() or not start:
+            return False
+        previous = self._text[self._text.rfind("\n", 0, start - 1) + 1 : start].strip(" \t\n>")
+        is_prose = bool(previous) and not previous.startswith(("#", "|")) and previous[-1] not in ".!?:"
+        return is_prose and not is_status_word(previous.rpartition(":")[2], self._profile)

@@ -22,8 +22,17 @@ _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _SLUG_GAP = re.compile(r"[^a-z0-9/-]+")
-_UNICODE_SLUG_GAP = re.compile(r"(?:[^\w/-]|_)+")
-_NOTE_SUFFIX = re.compile(r"\.(?:md|markdown)\Z", re.IGNORECASE)
+_UNICODE_SLUG_GAP = re.compile(r"[^\w/-]+")
+_ODD_SPACES = "\xa0\u2007\u2009\u202f\ufeff"
+# Byte sequences that are common in UTF-8 and all but impossible in Windows-1252 text.
+_CLEARLY_UTF8 = re.compile(
+    rb"""
+      [\xc2\xc3\xc5] [\x80-\xbf]                  # Latin letters and signs
+    | \xe2 [\x80-\x9f] [\x80-\xbf] | \xf0\x9f     # punctuation, symbols and emoji
+    | (?: [\xc4-\xef] [\x80-\xbf]{1,2} ){2}       # a word in another script
+    """,
+    re.VERBOSE,
+)
 
 
 class Decoded(NamedTuple):
@@ -35,7 +44,7 @@ class Decoded(NamedTuple):
 
 
 def decode(content: bytes) -> Decoded:
-    """Read by the byte order mark, else as UTF-8, else as Windows-1252."""
+    """Read by the byte order mark, else as UTF-8, else as Windows-1252. A mix of the two is refused."""
     bom, encoding = next((mark for mark in _MARKS if content.startswith(mark[0])), (b"", "utf-8"))
     if not bom and len(content) >= 4:
         # UTF-16 without a mark shows as a NUL beside each of the first, ASCII, characters.
@@ -46,9 +55,10 @@ def decode(content: bytes) -> Decoded:
     try:
         return Decoded(content[len(bom) :].decode(encoding), encoding, bom)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        refusal = Unreadable(f"the bytes are not valid {encoding.upper()}; save the file as UTF-8", line)
-    if bom or encoding != "utf-8":
+        line = error.object.count(b"\n", 0, error.start) + 1
+        byte = f"0x{error.object[error.start]:02X}"
+        refusal = Unreadable(f"byte {byte} is not valid {encoding.upper()}; save the file as UTF-8", line)
+    if bom or encoding != "utf-8" or _CLEARLY_UTF8.search(content):
         raise refusal
     try:
         return Decoded(content.decode("cp1252"), "cp1252", b"")
@@ -62,14 +72,20 @@ def unify_line_ends(text: str) -> str:
 
 def plain_spaces(text: str) -> str:
     """No-break spaces as ordinary ones; positions stay."""
-    return text if text.isascii() else text.replace("\xa0", " ").replace("\u202f", " ")
+    for space in "" if text.isascii() else _ODD_SPACES:
+        text = text.replace(space, " ")
+    return text
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 class Positions:
     """Turns offsets in a text into lines and columns, both counted from 1."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:
-        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._starts = list(accumulate(map((1).__add__, map(len, text.split("\n"))), initial=0))
         self._first_line = first_line
 
     def at(self, offset: int) -> tuple[int, int]:
@@ -96,12 +112,22 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold()
 
 
+def key_form(word: str) -> str:
+    """`Superseded by`, `superseded-by` and `supersededBy` are one key."""
+    return "".join(fold(word).replace("_", "").replace("-", "").split())
+
+
 def without_suffix(path: str) -> str:
-    return _NOTE_SUFFIX.sub("", path)
+    stem, dot, suffix = path.rpartition(".")
+    return stem if dot and suffix.lower() in ("md", "markdown") else path
 
 
 def slug(path: str, *, unicode: bool = False) -> str:
     """The permalink of a path. Crystalline's keeps ASCII only, which would merge names in other scripts."""
     stem = without_suffix(path)
-    gapped = _UNICODE_SLUG_GAP.sub("-", fold(stem)) if unicode else _SLUG_GAP.sub("-", stem.lower())
-    return "/".join(filter(None, (segment.strip("-") for segment in gapped.split("/"))))
+    gapped = (
+        _UNICODE_SLUG_GAP.sub("-", fold(stem).replace("_", " "))
+        if unicode
+        else _SLUG_GAP.sub("-", stem.lower())
+    )
+    return "/".join(filter(None, [segment.strip("-") for segment in gapped.split("/")]))

@@ -6,7 +6,13 @@ Scalars stay as written (`1.10`, `off`, `2024-02-30`), so no YAML version's typi
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from engramlint.archive.limits import MAX_EXPANDED_CHARACTERS, MAX_EXPANDED_VALUES, MAX_NESTING, Unreadable
+from engramlint.archive.limits import (
+    MAX_EXPANDED_CHARACTERS,
+    MAX_EXPANDED_VALUES,
+    MAX_NESTING,
+    Unreadable,
+    too_deep,
+)
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
@@ -124,11 +130,15 @@ class TreeBuilder:
         self._characters += characters
         self._deepest = max(self._deepest, depth)
         if depth > MAX_NESTING:
-            raise Unreadable(f"values are nested more than {MAX_NESTING} deep", *place)
+            raise too_deep("values", *place)
         if self._values > MAX_EXPANDED_VALUES:
-            raise Unreadable(f"there are over {MAX_EXPANDED_VALUES:,} values, with aliases expanded", *place)
+            raise Unreadable(
+                f"values, with aliases expanded, pass the limit of {MAX_EXPANDED_VALUES:,}", *place
+            )
         if self._characters > MAX_EXPANDED_CHARACTERS:
-            raise Unreadable(f"aliases expand to over {MAX_EXPANDED_CHARACTERS:,} characters", *place)
+            raise Unreadable(
+                f"aliases expand past the limit of {MAX_EXPANDED_CHARACTERS:,} characters", *place
+            )
 
     def _list(self, depth: int) -> tuple[tuple[Value, ...], Position]:
         items = []
@@ -143,10 +153,10 @@ class TreeBuilder:
         while type(event := next(self._events)).__name__ != "MappingEndEvent":
             key = self._value(event, depth + 1)
             value = self._value(next(self._events), depth + 1, key.start)
-            name = key.data if isinstance(key.data, str) else str(key.plain())
+            name = key.data if isinstance(key.data, str) else f"(the key at {key.line}:{key.column})"
             if name == "<<" and not key.style:
                 for other in value.items:
-                    merged = other.mapping | merged
+                    merged.update({name: item for name, item in other.mapping.items() if name not in merged})
                 continue
             if name in entries:
                 self.repeats.append(Repeat(name, entries[name], value, depth))

@@ -2,10 +2,11 @@
 
 import re
 
-from engramlint.archive.limits import MAX_FRONTMATTER_CHARACTERS, Unreadable
+from engramlint.archive.limits import MAX_NESTING, MAX_SETTINGS_CHARACTERS, Unreadable, too_deep, too_many
 from engramlint.archive.text import decode, plain_spaces, unify_line_ends
 from engramlint.archive.values import TreeBuilder, Value, syntax_error
 
+_BRACKET = re.compile(r"[\[\]{}]")
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _TAB_AFTER_INDICATOR = re.compile(r"(?<=[:,-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
 
@@ -16,8 +17,9 @@ def read_yaml(content: bytes) -> Value:
     from ruamel.yaml.error import YAMLError
 
     text = plain_spaces(unify_line_ends(decode(content).text))
-    if len(text) > MAX_FRONTMATTER_CHARACTERS:
-        raise Unreadable(f"the file is over the limit of {MAX_FRONTMATTER_CHARACTERS:,} characters")
+    if len(text) > MAX_SETTINGS_CHARACTERS:
+        raise too_many(MAX_SETTINGS_CHARACTERS, "characters")
+    _refuse_deep_brackets(text)
     try:
         builder = TreeBuilder(YAML(typ="safe", pure=True).parse(text), 1)
         root = builder.build()
@@ -30,3 +32,12 @@ def read_yaml(content: bytes) -> Value:
     for key, first, again, _ in builder.repeats:
         raise Unreadable(f"`{key}` is already set on line {first.line}", again.line, again.column)
     return root
+
+
+def _refuse_deep_brackets(text: str) -> None:
+    """ruamel.yaml scans far ahead, in quadratic time, before the first event shows the depth."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text):
+        depth = depth + 1 if bracket[0] in "[{" else max(depth - 1, 0)
+        if depth > 2 * MAX_NESTING:
+            raise too_deep("values", text.count("\n", 0, bracket.start()) + 1)
