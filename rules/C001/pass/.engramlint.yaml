@@ -1,0 +1,3 @@
+claims:
+  single_valued: [headquartered_in]
+  aliases: {New York: [NYC]}

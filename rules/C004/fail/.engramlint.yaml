@@ -1,0 +1,2 @@
+claims:
+  single_valued: [headquartered_in]

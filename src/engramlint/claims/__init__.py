@@ -1,0 +1,1 @@
+"""Facts stated as `(subject, relation) → value`, and the conflicts among them."""

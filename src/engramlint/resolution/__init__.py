@@ -1,0 +1,1 @@
+"""Settling conflicts, by a person's decision or by a policy."""
