@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engramlint import Context, Engram, Finding, Reference, Rule, fold, locate, set_scope
 from engramlint.checks.graph import Clusters
@@ -17,6 +18,9 @@ _LOOKS_BACK = re.compile(
     r"\b(?:super[sc]ed|replac|deprecat|obsolet|retire|archived|repeal|reject|withdr[ae]w|revok|legacy|outdated"
     r"|former|previous|predecessor|earlier|original|histor|old(?:er)?\b|no longer|used to|instead of"
     r"|ersetz|abgelöst|veraltet|überholt|früher|ehemal|vorgänger|bisher|alte[nrs]?\b|nicht mehr)"
+)
+_SENDS_READER = re.compile(
+    r"^\s*[-*+] \W*$|\b(?:see|follow|use|read|per|according to|described in|siehe|nutze|laut|gemäß)(?: also| the)?\W*$"
 )
 _NEAR_LINK = 300
 
@@ -51,17 +55,26 @@ class LinkToRetired(Rule):
         targets = list(dict.fromkeys(edge.target for edge in edges if edge.target))
         successors = [link.new.title for old in targets for link in context.archive.successors(old)]
         state = f"is {targets[0].status.word}" if len(targets) == 1 else "are retired"
-        return self.finding(
+        finding = self.finding(
             engram,
             f"links to {listed(target.title for target in targets)}, which {state}",
             at=edges[0].link,
-            hint=f"link {listed(successors) if successors else 'what holds now'} instead, or say that this is history",
+            hint=f"link {listed(successors) if successors else 'what holds now'} instead, or call it history",
             related=[locate(engram, edge.link, "also retired") for edge in edges[1:]],
             data={"targets": [target.path for target in targets]},
             evidence=set_scope(target.title for target in targets),
             scope=set_scope(target.address for target in targets),
             cause=set_scope(target.path for target in targets),
         )
+        is_relied_on = engram.profile.strict or any(map(_sends_reader, edges))
+        return finding if is_relied_on else replace(finding, severity="notice")
+
+
+def _sends_reader(reference: Reference) -> bool:
+    """A relation, a list entry or "see ..." sends the reader there; other prose may only mention it."""
+    link = reference.link
+    before = reference.source.lines[link.line - 1][max(0, link.column - _NEAR_LINK) : link.column - 1]
+    return link.relation != "links_to" or bool(_SENDS_READER.search(fold(before)))
 
 
 def _unaware(

@@ -1,5 +1,6 @@
 """Rules about one engram replacing another."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 
@@ -17,6 +18,8 @@ from engramlint import (
 )
 from engramlint.checks.graph import cycles
 from engramlint.checks.wording import listed, quoted
+
+_NAMES_IN_WORDS = re.compile(r"\b(?:by|durch) \w", re.IGNORECASE)
 
 
 def successor_graph(context: Context) -> dict[Engram, list[Engram]]:
@@ -99,6 +102,13 @@ def _leads_on(context: Context, engram: Engram) -> bool:
     if any("://" in text for text in (engram.status.text, *pointers)):
         return True
 
+    references = context.archive.references(engram)
+    is_dangling = any(
+        ref.state == "missing-note" and ref.link.relation == "superseded_by" for ref in references
+    )
+    if _NAMES_IN_WORDS.search(engram.status.text) and not is_dangling:
+        return True
+
     def is_pointer(reference: Reference) -> bool:
         link = reference.link
         if reference.state.startswith("missing") or (link.kind == "name" and not reference.target):
@@ -106,7 +116,7 @@ def _leads_on(context: Context, engram: Engram) -> bool:
         beside_status = not engram.status.in_frontmatter and 0 <= link.line - engram.status.line <= 2
         return link.relation.endswith("superseded_by") or link.line == engram.status.line or beside_status
 
-    return any(map(is_pointer, context.archive.references(engram)))
+    return any(map(is_pointer, references))
 
 
 class UnfinishedSupersession(Rule):
