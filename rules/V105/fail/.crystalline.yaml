@@ -1,0 +1,2 @@
+verify:
+  token_budget: 50
