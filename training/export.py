@@ -1,0 +1,79 @@
+"""Score the validation pairs, set the early exits on them, and write the adapter's two files."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+import torch
+from safetensors.torch import save
+from torch import Tensor
+
+from dataset import Pair
+from model import EXITS, Judge, Tensors
+
+BATCH = 12
+HIGH_LOGIT = 1.5  # An exit has to keep the pairs whose final logit is above this,
+EXIT_LOSS = 0.005  # except for this share.
+# Whoever builds a model from the adapter can check it against the logits of these pairs.
+KNOWN = [
+    ("Backups: The backup runs every night.", "Operations: We back up only once a week."),
+    ("Logs: Access logs are kept for 30 days.", "Audit: Audit logs are kept for 400 days."),
+    ("Home: I live in Porto.", "Notes: I moved to Leipzig and live there now."),
+    ("Trial: The trial lasts two weeks.", "Pricing: Customers can try it for 14 days."),
+    ("Büro: Hunde sind im Büro verboten.", "Team: Jeder darf seinen Hund ins Büro mitbringen."),
+    ("Küche: Der Kaffee ist kostenlos.", "Kantine: Das Mittagessen kostet fünf Euro."),
+    ("Server: Der Dienst läuft auf Port 8080.", "Server: The service listens on port 9000 only."),
+    ("The cache is stored on disk.", "The cache survives a restart."),
+]
+
+
+def score(judge: Judge, pairs: Sequence[Pair], pool: Executor) -> tuple[Tensor, Tensor]:
+    """Return each pair's final logit and its exits' logits, computed in 8 bits."""
+    ids = [judge.encode(str(pair.a), str(pair.b)) for pair in pairs]
+    order = torch.tensor([len(row) for row in ids]).argsort(stable=True)
+
+    @torch.no_grad()
+    def run(batch: Tensor) -> Tensor:
+        logits, features = judge([ids[index] for index in batch])
+        return torch.cat([logits[:, None], judge.exits(features)], 1)
+
+    scores = torch.cat(list(pool.map(run, order.split(BATCH))))[order.argsort()]
+    return scores[:, 0], scores[:, 1:]
+
+
+def exit_cuts(pairs: Sequence[Pair], logits: Tensor, exits: Tensor) -> list[float]:
+    """Return the logit below which each exit discards a pair, and print what that saves."""
+    cuts = exits[logits > HIGH_LOGIT].quantile(EXIT_LOSS, 0, interpolation="lower") - 0.01
+    gone = (exits < cuts).cummax(1).values.float()
+    compatible = gone[[not pair.contradiction for pair in pairs]].mean(0)
+    neighbours = gone[[pair.kind == "neighbour" for pair in pairs]].mean(0)
+    for depth, share, mined in zip(EXITS, compatible, neighbours, strict=True):
+        print(f"Discarded by layer {depth}: {share:.0%} of compatible pairs, {mined:.0%} of mined neighbours")
+    return cuts.tolist()
+
+
+@torch.no_grad()
+def write(folder: Path, judge: Judge, weights: Tensors, cuts: Sequence[float]) -> None:
+    """Write `weights`, which `judge` must hold, with their description."""
+    blob = save(weights)
+    logits, _ = judge([judge.encode(a, b) for a, b in KNOWN], exact=True)
+    description = {
+        "format": 1,
+        "weights_sha256": hashlib.sha256(blob).hexdigest(),
+        "scale": 1.0,
+        "shift": 0.0,
+        "exits": [{"layers": k, "below": round(cut, 3)} for k, cut in zip(EXITS, cuts, strict=True)],
+        "known": [
+            {"a": a, "b": b, "logit": round(logit, 4)}
+            for (a, b), logit in zip(KNOWN, logits.tolist(), strict=True)
+        ],
+    }
+    text = json.dumps(description, indent=2, ensure_ascii=False) + "\n"
+    files = {"adapter.safetensors": blob, "adapter.json": text.encode()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / f"{name}.partial").write_bytes(content)
+    for name in files:
+        (folder / f"{name}.partial").replace(folder / name)
