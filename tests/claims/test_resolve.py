@@ -211,3 +211,8 @@ def test_a_linked_ledger_is_not_written_through(dispute, tmp_path):
         pytest.skip("symbolic links are not allowed here")
     result = dispute.run("resolve", dispute.id("C001"), "--keep", "a.md", "--learn")
     assert (result.status, outside.read_text(), dispute.retracted()) == (2, "", [])
+
+
+def test_the_default_reason_names_the_claim_that_was_chosen(dispute):
+    dispute.hq("c", "boston")
+    assert "boston was kept, at c.md:3" in dispute.run("resolve", dispute.id("C001"), "--keep", "c.md").out

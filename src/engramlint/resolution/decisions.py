@@ -64,7 +64,7 @@ def keep(beliefs: Beliefs, finding: Finding, kept: Sequence[Claim], reason: str)
         raise EngramlintError(
             f"`--keep` does not say what to take back for this {finding.code}; use `--retract`"
         )
-    return Decision(finding, reason or f"{side[0].value} was kept, at {side[0].ref}", side, losers)
+    return Decision(finding, reason or f"{kept[0].value} was kept, at {kept[0].ref}", side, losers)
 
 
 def retract(beliefs: Beliefs, finding: Finding, losers: Sequence[Claim], reason: str) -> Decision:
