@@ -80,7 +80,7 @@ def test_a_link_to_an_ignored_file_holds(repo):
 
 def test_the_staged_settings_count(repo):
     repo.write({"new.md": NEW, ".engramlint.yaml": "exclude: [drafts]\n"}).git("add", "--all")
-    repo.write({".engramlint.yaml": "rules: {V102: off}\n"})
+    repo.write({".engramlint.yaml": "rules: {V102: off, not even: [valid\n"})
     assert repo.places("--staged") == [("V102", "new.md", 3)]
 
 
@@ -181,3 +181,18 @@ def test_a_staged_file_over_the_limit(repo):
 def test_outside_git(vault):
     result = vault.write({"a.md": NEW}).run("check", "--staged")
     assert (result.status, "is not in a git repository" in result.err) == (2, True)
+
+
+def test_removing_the_first_of_three_copies_leaves_nothing_new(vault):
+    text = " ".join(f"word{number}" for number in range(200))
+    vault.write({f"{name}.md": f"{text}\n" for name in ("apples", "boats", "cellos")}).commit()
+    assert vault.places("--select", "V201") == [("V201", "apples.md", 1)]
+    vault.git("rm", "apples.md")
+    assert staged(vault, "--select", "V201") == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_a_link_does_not_open_an_ignored_secret(repo):
+    repo.write({".gitignore": ".env\n", ".env": "KEY=[[secret]]\n"})
+    (repo.root / "leak.md").symlink_to(".env")
+    assert staged(repo) == [("E001", "leak.md", 1)]

@@ -8,7 +8,7 @@ import pytest
 MOVED = {"a.md": "[b](b.md) [[Nowhere]]\n", "sub/b.md": "# B\n", ".engramlint.yaml": ""}
 
 
-@pytest.mark.parametrize("name", ["saved.md", "not yet/saved.md"])
+@pytest.mark.parametrize("name", ["saved.md", "not yet/there.md"])
 def test_a_buffer_is_checked_against_its_archive(vault, monkeypatch, name):
     vault.write({".engramlint.yaml": "", "saved.md": "[[On disk]]\n", "other.md": "# Other\n[[Gone]]\n"})
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("[[Other]]\r\n[[Müll]]\r\n".encode())))

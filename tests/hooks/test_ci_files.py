@@ -82,9 +82,8 @@ def test_no_script_holds_an_expression():
 
 def test_the_install_step_runs_nothing_from_the_checkout(vault):
     vault.write(dict.fromkeys(("venv.py", "pip.py"), "open('marker', 'w')\n"))
-    # The dependencies are left to the test of the published hook.
     done, outputs = run_step(
-        vault, "install", {"steps.python.outputs.python-path": sys.executable}, PIP_NO_DEPS="1"
+        vault, "install", {"steps.python.outputs.python-path": sys.executable}, PIP_COMPILE="0"
     )
     assert (done.returncode, (vault.root / "marker").exists(), outputs["models"].isdigit()) == (
         0,

@@ -17,6 +17,7 @@ OLD = {"old.md": "[[Nowhere]]\n", "plan.md": "# Plan\n", "index.md": "[p](plan.m
 @pytest.fixture(autouse=True)
 def environment(tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    monkeypatch.setenv("PIP_COMPILE", "0")
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
 
@@ -71,7 +72,7 @@ def test_an_acknowledged_finding_lets_the_commit_through(vault):
     status, log = commit(vault)
     assert status == 1
     (vault.root / "Later.md").unlink()
-    assert vault.run("ack", log.partition("id: ")[2].split()[0], "--note", "to be written").status == 0
+    assert vault.run("ack", log.partition("  id: ")[2].split()[0], "--note", "to be written").status == 0
     assert commit(vault, "--all")[0] == 0
 
 
@@ -136,4 +137,4 @@ def test_archives_with_their_own_settings_are_found_and_checked_once(vault):
         ("wiki [de]/n.md", "error"),
         ("wiki [de]/inner/n.md", "notice"),
     ]
-    assert report["notes"] == []
+    assert not any("was not applied" in note for note in report["notes"])

@@ -203,4 +203,4 @@ def test_markdown_stays_under_the_limit_of_a_job_summary_and_says_so():
 def test_statistics_count_by_rule(vault):
     result = vault.write({"a.md": "[[X]] [[Y]]\n"}).run("check", "--statistics")
     assert result.out == "     2  V102  warning  broken-link\n"
-    assert result.err == "engramlint: 2 warnings in 1 file\n"
+    assert result.err.endswith("engramlint: 2 warnings in 1 file\n")

@@ -9,6 +9,8 @@ from engramlint.engine.findings import Finding
 
 _SEPARATOR = re.compile(r", |: ")
 _MAX_SETS_TRIED = 50
+# Their evidence is a list even when no related place shows it. Another's comma may be part of a name.
+_LISTING_RULES = frozenset({"V004", "V005", "V010", "V101", "V103", "V107"})
 
 
 class Identity(NamedTuple):
@@ -62,10 +64,26 @@ def _take_lessened(findings: Sequence[Finding], known: Counter[Identity]) -> lis
     unknown = []
     for finding in findings:
         listed = set(parts(finding.evidence))
-        # Without related places the evidence is one text, which only happens to have a comma.
-        entries = by_place.get((finding.path, finding.code), [])[:_MAX_SETS_TRIED] if finding.related else []
+        is_list = finding.related or finding.code in _LISTING_RULES
+        entries = by_place.get((finding.path, finding.code), [])[:_MAX_SETS_TRIED] if is_list else []
         if wider := next((e for e in entries if known[e] > 0 and listed <= set(parts(e.evidence))), None):
             known[wider] -= 1
         else:
             unknown.append(finding)
     return unknown
+
+
+def without_shrunk_groups(
+    findings: Iterable[Finding], groups: Iterable[tuple[str, set[str]]]
+) -> list[Finding]:
+    """Leaves out a finding about several notes that an earlier one of its rule named along with others."""
+    by_member = defaultdict(list)
+    for code, paths in groups:
+        for path in paths:
+            by_member[code, path].append(paths)
+    return [
+        finding
+        for finding in findings
+        if len(members := {at.path for at in finding.locations}) < 2
+        or not any(members < paths for paths in by_member[finding.code, finding.path])
+    ]

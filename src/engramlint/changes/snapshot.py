@@ -43,12 +43,11 @@ class Snapshot:
 
         left_out = self._submodules | {link for link in self._links if self._follow(link) in self._entries}
         files = [path for path in self._entries if is_open(path.rpartition("/")[0]) and path not in left_out]
-        if self._submodules:
-            on_the_way = {folder for path in self._submodules for folder in _upwards(path)}
-            listed = self._disk.list_files(
-                lambda folder: (folder in on_the_way or self._is_in_submodule(folder)) and enters(folder)
-            )
-            files += filter(self._is_in_submodule, listed)
+        # Listing also tells the disk which files are plain, so it need not look for links on each read.
+        on_disk = self._disk.list_files(
+            lambda folder: (folder in self._folders or self._is_in_submodule(folder)) and enters(folder)
+        )
+        files += filter(self._is_in_submodule, on_disk) if self._submodules else ()
         return sorted(files)
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -58,9 +57,19 @@ class Snapshot:
         if target not in self._entries:
             if not self._is_outside_git(target):
                 raise Unreadable("it cannot be read: git does not track it")
-        elif not self._is_on_disk(target):
-            return self._blob(target, limit)
-        return self._disk.read(target, limit)
+            # By its own name, since the disk knows which links may be followed to such a file.
+            return self._disk.read(path, limit)
+        return self._disk.read(target, limit) if self._is_on_disk(target) else self._blob(target, limit)
+
+    def is_as_in(self, path: str, tree: Tree | None) -> bool:
+        """Whether a plain file is the same in another tree, or for None in the work tree."""
+        if path not in self._entries or path in self._links:
+            return False
+        return (
+            self._is_on_disk(path)
+            if tree is None
+            else tree.get(self._disk_prefix + path) == self._entries[path]
+        )
 
     def exists(self, path: str) -> bool:
         return path in self._entries or path in self._folders or self._is_outside_git(path)
@@ -71,6 +80,7 @@ class Snapshot:
     @cached_property
     def _folders(self) -> set[str]:
         parents = {path.rpartition("/")[0] for path in self._entries}
+        parents |= self._submodules
         return {"", ".", *(folder for parent in parents for folder in _upwards(parent))}
 
     def _is_in_submodule(self, path: str) -> bool:

@@ -99,7 +99,8 @@ def _show_fixes(checks: list[Check], request: Request, *, unsafe: bool) -> int:
 
 
 def _write_baseline(check: Check, request: Request) -> int:
-    from engramlint.changes.comparison import MODEL_RULES, active_codes
+    from engramlint.changes.comparison import active_codes
+    from engramlint.changes.earlier import MODEL_RULES
 
     workspace = check.workspace
     baseline = Baseline.of(workspace)

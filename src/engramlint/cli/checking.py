@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from engramlint.answers import journal
 from engramlint.archive.archive import Archive
-from engramlint.archive.sources import Overlay
+from engramlint.archive.sources import Overlay, Source, WorkTree
 from engramlint.changes.baseline import Baseline
 from engramlint.cli import arguments
 from engramlint.engine.context import Progress, Request
@@ -106,9 +106,10 @@ class Check:
 
 
 def open_checks(paths: Iterable[str], spans: Spans, *, use_baseline: bool) -> Iterator[Check]:
-    for workspace in open_workspaces(paths):
-        journal.recover(workspace.root)
-        span = spans(workspace.root)
-        if span and span.tree is not None:
-            workspace = workspace.with_source(span.source(workspace.root, workspace.paths))
-        yield Check(workspace, span, use_baseline)
+    def source_of(root: Path, wanted: tuple[str, ...]) -> Source:
+        journal.recover(root)
+        span = spans(root)
+        return span.source(root, wanted) if span else WorkTree(root, wanted)
+
+    for workspace in open_workspaces(paths, source_of=source_of):
+        yield Check(workspace, spans(workspace.root), use_baseline)
