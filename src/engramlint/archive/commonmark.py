@@ -7,11 +7,26 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from engramlint.archive import hidden
-from engramlint.archive.limits import MAX_MARKDOWN_TOKENS, MAX_NESTING, Unreadable, too_deep, too_many
+from engramlint.archive.limits import (
+    MAX_MARKDOWN_TOKENS,
+    MAX_MARKDOWN_NESTING,
+    Unreadable,
+    too_deep,
+    too_many,
+)
 from engramlint.archive.parts import Block
 from engramlint.archive.text import Positions
 
-ITEM_MARKER = re.compile(r"[ \t>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
+# After a tab, the parser has an item start at the end of the line before.
+ITEM_MARKER = re.compile(r"[ \t\n>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
+_DEEP_LINE = re.compile(
+    rf"""
+    ^ (?! [- \t]*+ $ | [* \t]*+ $ )                 # not a thematic break
+    (?: [ \t]*+ (?: > | (?: [-*+] | \d{{1,9}}[.)] ) [ \t] | \[\^ [^\]\n]++ \]: ) ){{{MAX_MARKDOWN_NESTING + 1}}}
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_QUICK_AT_ANY_DEPTH = 10_000
 _NON_ASCII = re.compile(r"[^\0-\x7f]")
 _HEADING_ID = re.compile(r"\{#[^{}]*+\}$")
 _OTHER_BLOCKS = frozenset({"List", "Table", "FootnoteDefinition"})
@@ -45,6 +60,9 @@ class Outline:
         self.headings: list[tuple[int, int, int]] = []
         self.links: list[LinkSpan] = []
         self.code: list[tuple[int, int]] = []
+        # Before its first event, the parser spends time on each line for each block that is open.
+        if len(text) > _QUICK_AT_ANY_DEPTH and (deep := _DEEP_LINE.search(text)):
+            raise self._too_deep(len(text[: deep.start()].encode()))
         try:
             events = _events(text)
             self._read(islice(events, MAX_MARKDOWN_TOKENS))
@@ -82,7 +100,7 @@ class Outline:
                 tag = event["Start"]
                 if tag == "Item":
                     depth, item = depth + 1, span["start"]
-                    if depth > MAX_NESTING:
+                    if depth > MAX_MARKDOWN_NESTING:
                         raise self._too_deep(item)
                 elif tag == "Paragraph":
                     add_text((span["start"] if item < 0 else item, span["end"], depth, item >= 0, quotes > 0))
@@ -92,7 +110,7 @@ class Outline:
                         add_text((item, span["start"], depth, True, quotes > 0))
                         item = -1
                     quotes += "BlockQuote" in tag
-                    if quotes > MAX_NESTING:
+                    if quotes > MAX_MARKDOWN_NESTING:
                         raise self._too_deep(span["start"])
             elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
                 self.code.append((at(span["start"]), at(span["end"])))
@@ -114,7 +132,8 @@ class Outline:
         return True
 
     def _too_deep(self, offset: int) -> Unreadable:
-        return too_deep("lists or quotes", self._first_line + self._text.count("\n", 0, self._at(offset)))
+        line = self._first_line + self._text.count("\n", 0, self._at(offset))
+        return too_deep("lists or quotes", line, limit=MAX_MARKDOWN_NESTING)
 
 
 def _events(text: str) -> Iterator[Any]:

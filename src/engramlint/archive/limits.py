@@ -4,8 +4,9 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_LINES = 100_000
 MAX_LINKS = 50_000
 MAX_MARKDOWN_TOKENS = 1_000_000
+MAX_MARKDOWN_NESTING = 200
 MAX_FRONTMATTER_CHARACTERS = 512 * 1024
-MAX_SETTINGS_CHARACTERS = 128 * 1024
+MAX_SETTINGS_CHARACTERS = 64 * 1024
 MAX_IGNORE_FILE_BYTES = 128 * 1024
 MAX_NESTING = 64
 MAX_EXPANDED_VALUES = 50_000
@@ -31,5 +32,5 @@ def too_many(limit: int, things: str, line: int = 1) -> Unreadable:
     return Unreadable(f"the file is over the limit of {limit:,} {things}", line)
 
 
-def too_deep(things: str, line: int, column: int = 1) -> Unreadable:
-    return Unreadable(f"{things} are nested deeper than the limit of {MAX_NESTING}", line, column)
+def too_deep(things: str, line: int, column: int = 1, limit: int = MAX_NESTING) -> Unreadable:
+    return Unreadable(f"{things} are nested deeper than the limit of {limit}", line, column)

@@ -31,7 +31,12 @@ class MarkdownBody:
         uncommented = hidden.erase(self._without_code, comments)
         self._visible = hidden.mask(uncommented, hidden.code_elements(uncommented))
         self._sections = [
-            Section(start, end, level, commonmark.heading_text(self._text[start:end]))
+            Section(
+                start,
+                end,
+                level,
+                commonmark.heading_text(self._text[start:end]) or commonmark.heading_text(text[start:end]),
+            )
             for start, end, level in self._outline.headings
             if self._visible[start] != " " or text[start] == " "
         ]

@@ -174,6 +174,8 @@ def syntax_error(error: Any, first_line: int) -> Unreadable:
     mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
     if mark is None or problem is None:
         return Unreadable(f"invalid YAML: {str(error).splitlines()[0]}", first_line)
+    if "maximum nesting depth" in problem:
+        return too_deep("values", mark.line + first_line)
     context = getattr(error, "context", None) or ""
     if error.context_mark and any(word in context for word in ("quoted", "flow", "simple key")):
         # These are noticed only lines later; the place to look is where the value began.
