@@ -137,6 +137,7 @@ def _note_what_was_not_read(run: Run) -> None:
     if not any(run.covers(engram.path) for engram in archive.engrams):
         where = ", ".join(run.paths) or str(archive.root)
         notes.append(f"no notes were checked: {where} holds no Markdown note that is not excluded or ignored")
+    notes += [f"{path} was not read: {reason}" for path, reason in archive.remarks if run.covers(path)]
     for domain in archive.domains:
         if domain.folder and not archive.exists(domain.folder[:-1]):
             notes.append(f"`domains` lists {domain.folder}, which does not exist")

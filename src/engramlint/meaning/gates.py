@@ -12,13 +12,14 @@ from engramlint.meaning.statements import Statement
 
 _SUPERSESSIONS = frozenset({SUPERSEDES, SUPERSEDED_BY, PARTLY + SUPERSEDES, PARTLY + SUPERSEDED_BY})
 _NUMBERED_THING = (
-    "pr|pull request|issue|ticket|bug|invoice|order|contract|room|flat|apartment|unit|building|floor|bed|plot|hive|"
-    "server|host|node|rack|printer|machine|pump|line|route|gate|lane|track|team|table|shelf|locker|van|truck|"
-    "step|phase|stage|tier|level|sprint|milestone|task|chapter|article|section|"
-    "rechnung|auftrag|bestellung|vertrag|raum|zimmer|wohnung|halle|beet|drucker|maschine|linie|gleis|schritt|stufe"
+    "pr|pull request|issue|ticket|bug|invoice|order|contract|room|flat|apartment|unit|building|floor|bed|"
+    "plot|hive|server|host|node|rack|printer|machine|pump|line|route|gate|lane|track|team|table|shelf|"
+    "locker|van|truck|step|phase|stage|tier|level|sprint|milestone|task|chapter|article|section|rechnung|"
+    "auftrag|bestellung|vertrag|raum|zimmer|wohnung|halle|beet|drucker|maschine|linie|gleis|schritt|stufe"
 )
 _IDENTIFIER = re.compile(
-    rf"\b(?P<family>{_NUMBERED_THING})[ -]?(?:no\.? |nr\.? )?#?(?P<value>[a-z]?-?\d[\w.-]*(?<![.-])|(?<= )(?-i:[A-Z])\b)"
+    rf"\b(?P<family>{_NUMBERED_THING})[ -]?(?:no\.? |nr\.? )?#?(?P<value>[a-z]?-?\d[\w.-]*(?<![.-])|"
+    r"(?<= )(?-i:[A-Z])\b)"
     r"|\b(?P<host>[a-z]{2,})-?(?P<number>0\d+)\b"
     r"|(?-i:\b(?P<verb>GET|POST|PUT|PATCH|DELETE) )(?P<route>/[^\s`]*)",
     re.IGNORECASE,
@@ -27,12 +28,14 @@ _LEADING = re.compile(r"\W*(?:(?:the|in|for|on|at|der|die|das|im|für) )?\W*", r
 _MANY_VALUED = lexicon.any_of(
     "created, wrote, authored, founded, invented, designed, built, painted, visited, attended, met, "
     "contributed to, worked on, likes?, loves?, enjoys?, speaks?, knows?, collects?, supports?, includes?, "
-    "mag, liebt, liebe, spricht, spreche, kennt, kenne, sammelt, sammle, besuchte, schrieb, gründete, erstellte, unterstützt"
+    "mag, liebt, liebe, spricht, spreche, kennt, kenne, sammelt, sammle, besuchte, schrieb, gründete, "
+    "erstellte, unterstützt"
 )
 _HAPPENS_ONCE = lexicon.any_of(
-    "born, died, founded, married, signed, built, opened, closed, launched, released, published, adopted, enacted, "
-    "entered, bought, started, joined, began, ended, graduated, first, last, due, deadline, scheduled, planned, "
-    "geboren, gestorben, gegründet, geheiratet, unterschrieben, gebaut, eröffnet, gekauft, zuletzt, geplant"
+    "born, died, founded, married, signed, built, opened, closed, launched, released, published, adopted, "
+    "enacted, entered, bought, started, joined, began, ended, graduated, first, last, due, deadline, "
+    "scheduled, planned, geboren, gestorben, gegründet, geheiratet, unterschrieben, gebaut, eröffnet, "
+    "gekauft, zuletzt, geplant"
 )
 _PRESENT = lexicon.any_of("is, are, will, must, should, ist, sind, wird, werden, muss, soll")
 

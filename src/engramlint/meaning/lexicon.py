@@ -22,8 +22,8 @@ NOT_IN_FORCE = any_of(
     "alternativen, verworfen\\w*, abgelehnt\\w*, offene fragen"
 )
 NO_CLAIMS_BELOW = any_of(
-    "related, relations?, relationships, see also, references?, cross-references, further reading, citations, "
-    "table of contents, navigation, evidence, changelog, change log, history, timeline, "
+    "related, relations?, relationships, see also, references?, cross-references, further reading, "
+    "citations, table of contents, navigation, evidence, changelog, change log, history, timeline, "
     "next steps?, action items?, follow-?ups?, future \\w+, roadmap, backlog, checklist, ideas, "
     "anti-?patterns?, symptoms?, root causes?, what (?:happened|went \\w+), incidents?, post-?mortem, "
     "decision drivers, problem statement, test results, success (?:criteria|metrics), acceptance criteria, "
@@ -33,20 +33,22 @@ NO_CLAIMS_BELOW = any_of(
 )
 NO_CLAIMS_HEADING = any_of(
     "links?, sources?, contents, index, tags?, keywords, status, meta(?:data)?, log, tasks?, questions?, "
-    "options?(?: \\w+)?, pros?, cons?, good, bad, wrong, incorrect, before, old, previous(?:ly)?, "
-    "avoid, don'?t, don'?ts, do not, never, not \\w+, (?:the )?problems?, issues?, causes?, errors?, risks?, "
+    "options?(?: \\w+)?, pros?, cons?, good, bad, wrong, incorrect, before, old, previous(?:ly)?, avoid, "
+    "don'?t, don'?ts, do not, never, not \\w+, (?:the )?problems?, issues?, causes?, errors?, risks?, "
     "context, triggers?, examples?(?: \\w+)?, results?, outcomes?, findings?, metrics, impact(?: score)?, "
-    "benefits?, validat(?:ed|ion)(?: count)?, verified(?: .*)?, \\w*[ ]?score, atomicity, confidence, category, "
-    "date, created, (?:last )?updated, authors?, effort, priority, origin, provenance, "
-    "beispiele?, kontext, datum, falsch, vorher, vermeiden, optionen, vorteile, nachteile, inhalt",
+    "commits?, changes, measurements?, pain points, test cases, \\w+ findings, risk assessment, benefits?, "
+    "validat(?:ed|ion)(?: count)?, verified(?: .*)?, \\w*[ ]?score, atomicity, confidence, category, date, "
+    "created, (?:last )?updated, authors?, effort, priority, origin, provenance, beispiele?, kontext, "
+    "datum, falsch, vorher, vermeiden, optionen, vorteile, nachteile, inhalt",
     whole=True,
 )
 # Headings and labels that add nothing to the title.
 EMPTY_HEADING = any_of(
     "observations?, notes?, statement, summary, overview, description, details?, purpose, general, facts?, "
-    "(?:the )?(?:rule|pattern|solution|fix|lesson|insight|principle|decision)s?(?: outcome)?, "
-    "key \\w+, core \\w+, important, tl;?dr, application, practice, learnings?, constraints.*, preferences.*, "
-    "beobachtungen, notizen, hinweis, wichtig, zusammenfassung, überblick, beschreibung, entscheidung, regeln?",
+    "(?:the )?(?:rule|pattern|solution|fix|lesson|insight|principle|decision)s?(?: outcome)?, key \\w+, "
+    "core \\w+, important, tl;?dr, application, practice, learnings?, constraints.*, preferences.*, "
+    "beobachtungen, notizen, hinweis, wichtig, zusammenfassung, überblick, beschreibung, entscheidung, "
+    "regeln?",
     whole=True,
 )
 DECISION_HEADING = re.compile(
@@ -58,7 +60,8 @@ CONTEXT_HEADING = re.compile(r"\W*(?:context|kontext|status|consequences|konsequ
 RECORD_TITLE = any_of(
     "change ?log, release notes, retro(?:spective)?, post-?mortem, session \\d+, (?:pr|issue) ?#?\\d+, "
     "status (?:report|update), progress (?:report|log), (?:work|build|debate) log, completed \\w+, "
-    "to-?do(?: list)?, backlog, inbox, code of conduct, protokoll, tagebuch"
+    "(?:review|qa|audit|research) (?:findings|report|summary), to-?do(?: list)?, backlog, inbox, "
+    "code of conduct, protokoll, tagebuch"
 )
 NOT_CLAIMS = word_set(
     "todo to-do task question idea proposal option alternative hypothesis rejected deferred out-of-scope "
@@ -66,30 +69,35 @@ NOT_CLAIMS = word_set(
 )
 NOT_SO_TAGS = word_set("rejected deferred out-of-scope superseded obsolete todo verworfen abgelehnt")
 NOT_A_CLAIM_START = re.compile(
-    r"\W*(?:\[.\] |(?:good|bad|neutral|gut|schlecht), (?:because|since|as|weil|da)\b|(?:todo|fixme|tbd)\b|❌|🚫|"
-    r"(?:see|siehe|refer to|read more|learn more|for (?:more|further|details|example|instance)|e\.g\.|z\. ?b\.)\W|"
-    r"(?:this|the following) (?:note|page|memory|document|file|section|guide|folder|directory|index|recipe)\b)",
+    r"\W*(?:\[.\] |(?:good|bad|neutral|gut|schlecht), (?:because|since|as|weil|da)\b|"
+    r"(?:todo|fixme|tbd)\b|❌|🚫|"
+    r"(?:see|siehe|refer to|read more|learn more|"
+    r"for (?:more|further|details|example|instance)|e\.g\.|z\. ?b\.)\W|"
+    r"(?:this|the following) (?:note|page|memory|document|file|section|guide|folder|"
+    r"directory|index|recipe)\b)",
     re.IGNORECASE,
 )
 ANAPHOR = any_of(
-    "it, its, this, that, these, those, they, their, both, neither, so, then, otherwise, but, and, das, dies\\w*, dann"
+    "it, its, this, that, these, those, they, their, both, neither, so, then, otherwise, but, and, das, "
+    "dies\\w*, dann"
 )
 
 AUXILIARIES = word_set(
-    "is are am isn't aren't has have hasn't haven't does do doesn't don't must should shall may can cannot can't "
-    "will won't never always only no not ist sind bin hat haben habe wird werden muss müssen soll sollen darf "
-    "dürfen kann können gibt nie immer nur nicht kein keine"
+    "is are am isn't aren't has have hasn't haven't does do doesn't don't must should shall may can cannot "
+    "can't will won't never always only no not ist sind bin hat haben habe wird werden muss müssen soll "
+    "sollen darf dürfen kann können gibt nie immer nur nicht kein keine"
 )
 _VERBS = (
-    "accept add allow apply arrive ask assign avoid batch become begin belong block bring build buy call cap "
-    "change charge check choose close come commit contain cost count cover create default define delete deliver "
-    "depend deploy describe disable document drink drive drop eat enable end enforce ensure exclude exist exit "
-    "expect expire fail fall fetch follow generate get give go handle happen hate hold ignore include install keep "
-    "last lead leave let like limit listen live load lock log look love make mark match mean meet merge move name "
-    "need open order own pass pay pin place play prefer prevent produce provide publish push put reach read "
-    "receive record reject release rely remain remove render replace reply report require reset resolve retain "
-    "retry return review rotate route run save search sell send serve set ship show sign sit skip speak split "
-    "start stay stop store support take test track treat trigger try update use validate verify wait want work write"
+    "accept add allow apply arrive ask assign avoid batch become begin belong block bring build buy call "
+    "cap change charge check choose close come commit contain cost count cover create default define "
+    "delete deliver depend deploy describe disable document drink drive drop eat enable end enforce ensure "
+    "exclude exist exit expect expire fail fall fetch follow generate get give go handle happen hate hold "
+    "ignore include install keep last lead leave let like limit listen live load lock log look love make "
+    "mark match mean meet merge move name need open order own pass pay pin place play prefer prevent "
+    "produce provide publish push put reach read receive record reject release rely remain remove render "
+    "replace reply report require reset resolve retain retry return review rotate route run save search "
+    "sell send serve set ship show sign sit skip speak split start stay stop store support take test track "
+    "treat trigger try update use validate verify wait want work write"
 )
 VERBS = frozenset(
     form
@@ -111,13 +119,14 @@ INCIDENT_REFERENCE = re.compile(
 )
 
 CHANGE = any_of(
-    "now, nowadays, these days, no longer, no more, any ?more, since(?! (?:it|they|we|this|that|there)\\b), as of, "
-    "from now on, going forward, henceforth, used to(?= be| live| work| have), "
-    "moved, switched, changed, migrated, relocated, replaced, renamed, raised, lowered, "
-    "rescheduled, postponed, upgraded, downgraded, quit, stopped, gave up, given up, took over, taken over, "
-    "jetzt, nun, inzwischen, mittlerweile, neuerdings, seit, seitdem, nicht mehr, kein\\w* (?:\\w+ ){1\\x2c2}mehr, "
-    "ab sofort, künftig, umgezogen, gewechselt, umgestellt, geändert, verschoben, verlegt, aufgehört, "
-    "erhöht, gesenkt, übernommen".replace("{1\\x2c2}", "(?:\\w+ )?")
+    "now, nowadays, these days, no longer, no more, any ?more, "
+    "since(?! (?:it|they|we|this|that|there)\\b), as of, from now on, going forward, henceforth, "
+    "used to(?= be| live| work| have), moved, switched, changed, migrated, relocated, replaced, renamed, "
+    "raised, lowered, rescheduled, postponed, upgraded, downgraded, quit, stopped, gave up, given up, "
+    "took over, taken over, jetzt, nun, inzwischen, mittlerweile, neuerdings, seit, seitdem, nicht mehr, "
+    "kein\\w* (?:\\w+ )(?:\\w+ )?mehr, ab sofort, künftig, umgezogen, gewechselt, umgestellt, geändert, "
+    "verschoben, verlegt, aufgehört, "
+    "erhöht, gesenkt, übernommen"
 )
 NEGATION = any_of(
     "not, no, never, none, nothing, without, cannot, \\w+n['’]t, nicht, nie, niemals, kein\\w*, ohne"

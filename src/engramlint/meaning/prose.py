@@ -20,6 +20,7 @@ _MERGED_AT_MOST = 260
 _LABEL = re.compile(
     r"(?:\*\*|__)([^*_]{1,50}?)(?::(?:\*\*|__)|(?:\*\*|__):)\s*|([A-ZÄÖÜ][\w ]{1,24}):(?:\s+|$)"
 )
+_CLAIM_LABEL = re.compile(r"\W*(?:statement|rule|decision|policy|regel|entscheidung)[*_]*:", re.IGNORECASE)
 _CODE = re.compile(r"`[^`]*+`|\S+://\S+|[\w.~-]*+/[\w./*-]++")
 _RELATION = re.compile(r"""(?:[\w-]+|"[^"]+"):{0,2} \[\[""")
 _TAG = re.compile(r"(?<!\S)#([\w-]+)")
@@ -49,7 +50,7 @@ def passages(engram: Engram) -> Iterator[Passage]:
             continue
         if only_decisions and lexicon.CONTEXT_HEADING.match(headings[-1].split()[-1]):
             continue
-        shown = (*headings, *(lead for lead in lead_ins if len(lead.split()) <= 6))
+        shown = (*headings, *(lead for lead in lead_ins if len(lead.split()) <= 4))
         for start, end in _labelled_parts(block):
             for span in _claims(block.text, start, end, lenient=is_short or in_decision):
                 yield Passage(block, *span, shown)
@@ -69,8 +70,9 @@ def _is_decision_record(engram: Engram) -> bool:
 def _holds_no_claims(heading: str) -> bool:
     text = wording.plain(heading[:200]).lstrip("0123456789. ")
     first_part = re.split(r":| \(| - ", text)[0]
-    patterns = (lexicon.NOT_IN_FORCE.search, lexicon.NO_CLAIMS_BELOW.search)
-    return any(found(text) for found in patterns) or bool(lexicon.NO_CLAIMS_HEADING.match(first_part))
+    # In a longer heading, a word such as "history" is the topic and not the kind of section.
+    is_kind = len(first_part.split()) <= 4 and lexicon.NO_CLAIMS_BELOW.search(first_part)
+    return bool(is_kind or lexicon.NOT_IN_FORCE.search(text) or lexicon.NO_CLAIMS_HEADING.match(first_part))
 
 
 def _with_lead_ins(blocks: tuple[Block, ...]) -> Iterator[tuple[Block, tuple[str, ...]]]:
@@ -109,6 +111,7 @@ def _claims(text: str, start: int, end: int, *, lenient: bool) -> list[tuple[int
     part = text[start:end]
     if _RELATION.match(part) or lexicon.NOT_A_CLAIM_START.match(part):
         return []
+    lenient = lenient or bool(_CLAIM_LABEL.match(part))
     if len(part) <= _KEPT_WHOLE and is_claim(part, lenient=lenient):
         return [(start, end)]
     spans: list[tuple[int, int]] = []
@@ -142,8 +145,8 @@ def is_claim(markdown: str, *, lenient: bool) -> bool:
         return True
     is_sentence = text.rstrip("\"')”").endswith((".", "!", "。"))
     has_auxiliary = not lexicon.AUXILIARIES.isdisjoint(words)
-    if len(words) < (3 if is_sentence or has_auxiliary else 4) and text.isascii():
-        return False
+    if len(words) < (3 if is_sentence or has_auxiliary else 4):
+        return is_sentence and _is_unspaced_script(words)
     if not (is_sentence or has_auxiliary or not lexicon.VERBS.isdisjoint(words)):
         return False
     return not _reports_an_event(text, words)
@@ -153,10 +156,13 @@ def is_more_than_a_label(text: str) -> bool:
     """A heading, a name or a bare number anchors nothing."""
     words = wording.words(text)
     lettered = [word for word in words if not word[0].isdigit()]
-    is_unspaced_script = any(len(word) > 5 and ord(word[0]) >= 0x0E00 for word in lettered)
-    return not text.startswith("# ") and (
-        len(lettered) >= 2 or (bool(lettered) and len(words) > 2) or is_unspaced_script
-    )
+    has_enough = len(lettered) >= 2 or (bool(lettered) and len(words) > 2) or _is_unspaced_script(lettered)
+    return has_enough and not text.startswith("# ")
+
+
+def _is_unspaced_script(words: list[str]) -> bool:
+    """In Thai, Chinese or Japanese a whole clause is one run of letters."""
+    return any(len(word) > 5 and ord(word[0]) >= 0x0E00 for word in words)
 
 
 def _reports_an_event(text: str, words: list[str]) -> bool:

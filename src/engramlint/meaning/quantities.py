@@ -1,7 +1,7 @@
 """Amounts, times, dates and versions in prose. A model cannot convert them, so code does it first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ _NUMBER_WORDS: dict[str, Fraction] = {
             "60": "sixty, sechzig",
             "90": "ninety, neunzig",
             "100": "a hundred, one hundred, hundert",
-            "1/2": "half a, half an, a half, eine halbe, einer halben, ein halbes, einem halben, einen halben",
+            "1/2": "half a, half an, a half, eine halbe, einer halben, ein halbes, einem halben",
             "1/4": "a quarter of an, a quarter of a",
             "3/4": "three quarters of an, three quarters of a",
             "3/2": "one and a half, anderthalb, eineinhalb",
@@ -50,8 +50,8 @@ _NUMBER_WORDS: dict[str, Fraction] = {
 }
 
 
-def _choices(words: object) -> str:
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))  # type: ignore[call-overload]
+def _choices(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
 _MONTH = _choices(MONTHS)
@@ -61,7 +61,8 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _CLOCK = re.compile(
-    r"(?<![\w.:])(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<suffix>[ap]\.?m\b|uhr\b)|(?P<h>\d\d?):(?P<m>\d\d)(?![\d:]))",
+    r"(?<![\w.:])(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<suffix>[ap]\.?m\b|uhr\b)"
+    r"|(?P<h>\d\d?):(?P<m>\d\d)(?![\d:]))",
     re.IGNORECASE,
 )
 _DATE = re.compile(

@@ -11,8 +11,9 @@ Kind = Literal["hard", "temporal", "contextual", "soft"]
 KINDS: tuple[Kind, ...] = ("hard", "temporal", "contextual", "soft")
 
 _SWEEPING = lexicon.any_of(
-    "never, always, no, none, nobody, nothing, only, all, every\\w*, any\\w*, don'?t, do not, must not, as a rule, "
-    "banned, forbidden, nie, niemals, immer, kein\\w*, niemand, nur, alle\\w*, jede\\w*, grundsätzlich, verboten"
+    "never, always, no, none, nobody, nothing, only, all, every\\w*, any\\w*, don'?t, do not, must not, "
+    "as a rule, banned, forbidden, nie, niemals, immer, kein\\w*, niemand, nur, alle\\w*, jede\\w*, "
+    "grundsätzlich, verboten"
 )
 _EXCEPTION = lexicon.any_of(
     "(?<!no )(?<!without )exceptions?, except, exempt\\w*, unless, special case, apart from, "
@@ -21,7 +22,8 @@ _EXCEPTION = lexicon.any_of(
 # A condition, or a clause that picks some cases out of many.
 _RESTRICTION = re.compile(
     r"\b(?:if|when|whenever|provided|in case|as long as|wenn|falls|sofern|solange)\b"
-    r"|^(?:an? |any |for |eine? |für |bei )?(?:[\w'-]+ ){1,3}(?:that|who|which|whose) |^(?:[\w-]+ ){0,3}[\w-]+, (?:die|der|das) "
+    r"|^(?:an? |any |for |eine? |für |bei )?(?:[\w'-]+ ){1,3}(?:that|who|which|whose) "
+    r"|^(?:[\w-]+ ){0,3}[\w-]+, (?:die|der|das) "
     r"|\b(?:may|is allowed|are allowed|darf|dürfen)\b",
     re.IGNORECASE,
 )

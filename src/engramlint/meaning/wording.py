@@ -12,7 +12,7 @@ from engramlint.meaning import lexicon
 NEUTRAL_TITLE = "Note"
 MAX_PIECE = 360
 _TITLE_WORDS = 12
-_HEADING_WORDS = 7
+_HEADING_WORDS = 6
 
 _COMMENT = re.compile(
     r"<!--(?:(?!<!--|-->).)*+-->|\[\^[^\[\]\s]*+\]|</?(?:br|b|i|em|strong|kbd|span|sub|sup)\b[^<>]*+>"
@@ -37,7 +37,8 @@ _CLAUSE_ENDS = ("; ", " - ", " — ", ": ", ", ", " ")
 
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _TITLE_DATE = re.compile(
-    rf"\b\d{{4}}[-_./]\d\d(?:[-_./]\d\d)?(?:[T _-]\d\d[:-]?\d\d(?:[:-]?\d\d)?Z?)?\b|\b\d\d?\.\d\d?\.\d{{2,4}}\b|"
+    rf"\b\d{{4}}[-_./]\d\d(?:[-_./]\d\d)?(?:[T _-]\d\d[:-]?\d\d(?:[:-]?\d\d)?Z?)?\b|"
+    r"\b\d\d?\.\d\d?\.\d{{2,4}}\b|"
     rf"\b(?:\d\d?\.? )?(?:{_MONTH})\.? (?:\d\d?, )?\d{{4}}\b",
     re.IGNORECASE,
 )
@@ -48,11 +49,13 @@ _SERIAL = re.compile(
            engram|erinnerung|chat|session|m|n)[-_ ]?\#?\d+[a-z]?\b
     | (?<![\w.:])0\d+(?![\w.:])
     | \b(?=[a-f-]*\d)[\da-f]{8}[\da-f-]*\b
-    | \(\d+%\)""",
+    | \(\d+%\)
+    | ^(?:(?:skill|pattern|decision|lesson|learning|observation|memory|note)s?[ ]?){1,2}:""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SAYS_NOTHING = lexicon.any_of(
-    "[\\d\\W]*, (?:untitled|notes?|notiz(?:en)?|memory|memories|entry|eintrag|erinnerung|unbenannt|misc|chat)[\\d\\W]*",
+    "[\\d\\W]*, (?:untitled|notes?|notiz(?:en)?|memory|memories|entry|eintrag|erinnerung|unbenannt|misc|"
+    "chat)[\\d\\W]*",
     whole=True,
 )
 
@@ -86,21 +89,20 @@ def clean_title(title: str) -> str:
     text = plain(title[:300])
     if " " not in text:
         text = re.sub(r"[-_]+", " ", _TITLE_DATE.sub(" ", text))
-    text = collapse(_SERIAL.sub(" ", _TITLE_DATE.sub(" ", text).strip()).replace("()", "")).strip(" :-–—_.,|")
+    text = _SERIAL.sub(" ", _TITLE_DATE.sub(" ", text).strip())
+    text = collapse(re.sub(r"\(\W*\)", "", text)).strip(" :-–—_.,|")
     return "" if _SAYS_NOTHING.match(text) else text
 
 
 @lru_cache(maxsize=4096)
 def context(title: str, headings: tuple[str, ...]) -> str:
-    """The title, and the innermost heading that adds to it."""
+    """The title, and the innermost heading that adds to it and is short enough to be a subject."""
     subject = " ".join(clean_title(title).split()[:_TITLE_WORDS])
+    room = min(_HEADING_WORDS, _TITLE_WORDS - len(subject.split()))
     for heading in map(clean_title, reversed(headings)):
-        if (
-            heading
-            and not lexicon.EMPTY_HEADING.match(heading)
-            and content_words(heading) - content_words(subject)
-        ):
-            return " / ".join(filter(None, (subject, " ".join(heading.split()[:_HEADING_WORDS]))))
+        adds_words = content_words(heading) - content_words(subject)
+        if adds_words and len(heading.split()) <= room and not lexicon.EMPTY_HEADING.match(heading):
+            return " / ".join(filter(None, (subject, heading)))
     return subject or NEUTRAL_TITLE
 
 

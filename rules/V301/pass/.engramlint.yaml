@@ -1,0 +1,2 @@
+evolve:
+  contradictions: full
