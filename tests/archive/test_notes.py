@@ -101,6 +101,7 @@ def test_a_doubtful_date_is_reported(note, value, cause):
         ("# N\n## Log\nsuperseded_by:: [[A]]", "superseded_by A"),
         ("Diese Entscheidung wurde durch [[A]] ersetzt.", "superseded_by A"),
         ("Abgelo\u0308st durch [[A]]", "superseded_by A"),
+        ("> [!warning] Superseded by [[A]]", "superseded_by A"),
         ("Löst [[A]] ab.", "supersedes A"),
         (
             "---\nstatus: superseded\n---\n# N\n## Why\nReplaced by [[A]], kept only as a record",

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from engramlint.archive import hidden
 from engramlint.archive.limits import (
-    MAX_MARKDOWN_TOKENS,
     MAX_MARKDOWN_NESTING,
+    MAX_MARKDOWN_TOKENS,
     Unreadable,
     too_deep,
     too_many,
@@ -19,13 +19,9 @@ from engramlint.archive.text import Positions
 
 # After a tab, the parser has an item start at the end of the line before.
 ITEM_MARKER = re.compile(r"[ \t\n>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
-_DEEP_LINE = re.compile(
-    rf"""
-    ^ (?! [- \t]*+ $ | [* \t]*+ $ )                 # not a thematic break
-    (?: [ \t]*+ (?: > | (?: [-*+] | \d{{1,9}}[.)] ) [ \t] | \[\^ [^\]\n]++ \]: ) ){{{MAX_MARKDOWN_NESTING + 1}}}
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
+_OPENS_BLOCK = r"[ \t]*+(?:>|(?:[-*+]|\d{1,9}[.)])[ \t]|\[\^[^\]\n]++\]:)"
+_NOT_A_RULE = r"(?![- \t]*+$|[* \t]*+$)"
+_DEEP_LINE = re.compile(rf"^{_NOT_A_RULE}(?:{_OPENS_BLOCK}){{{MAX_MARKDOWN_NESTING + 1}}}", re.MULTILINE)
 _QUICK_AT_ANY_DEPTH = 10_000
 _NON_ASCII = re.compile(r"[^\0-\x7f]")
 _HEADING_ID = re.compile(r"\{#[^{}]*+\}$")

@@ -50,7 +50,8 @@ def _enclosed(text: str, openers: re.Pattern[str], closers: dict[str, str]) -> I
 
 def mask(text: str, spans: Iterable[Span]) -> str:
     """Ordered spans as backticks, which stand for words that are not to be read."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in spans:
         if done <= start < end:
             end -= text[end - 1] == "\n"
@@ -61,7 +62,8 @@ def mask(text: str, spans: Iterable[Span]) -> str:
 
 def erase(text: str, spans: Iterable[Span]) -> str:
     """Ordered spans as spaces, line by line."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in spans:
         pieces += (text[done:start], "\n".join(" " * len(line) for line in text[start:end].split("\n")))
         done = end

@@ -78,6 +78,10 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                # Moves what was made to the oldest generation, or the next allocation would walk it all.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

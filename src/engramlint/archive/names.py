@@ -9,6 +9,7 @@ from engramlint.archive.text import fold, slug, without_suffix
 
 _NUMBERED = re.compile(r"(adr[-_ ]?)?#?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
 _DECISION_FOLDER = re.compile("adr|decision|entscheidung", re.IGNORECASE)
+_SLUG_ALREADY = re.compile(r"[a-z0-9]++(?:[/-][a-z0-9]++)*+")
 _HYPHENS = re.compile("--+")
 
 
@@ -35,8 +36,10 @@ def _path_form(name: str) -> str:
 
 def _slugs(engram: Engram) -> list[str]:
     # Logseq writes the page `a/b` to `a___b.md` or `a%2Fb.md`.
-    path = unquote(engram.path).replace("___", "/")
-    return [*tails(_loose_slug(path)), *map(_loose_slug, (engram.title, *engram.aliases))]
+    path = without_suffix(engram.path)
+    if not _SLUG_ALREADY.fullmatch(path):
+        path = _loose_slug(unquote(engram.path).replace("___", "/"))
+    return [*tails(path), *map(_loose_slug, (engram.title, *engram.aliases))]
 
 
 def _numbers(engram: Engram) -> Iterator[str]:

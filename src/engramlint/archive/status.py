@@ -44,7 +44,7 @@ def _phrase(text: str) -> str:
 
 def _leading_phrase(text: str, profile: Profile) -> str | None:
     classes = _classes(profile)
-    words = _WORD.findall(fold(_STRUCK.sub("", text)))
+    words: list[str] = _WORD.findall(fold(_STRUCK.sub("", text)))
     if words[:1] == ["status"]:
         # A tag: `#status/draft`.
         words = words[1:]

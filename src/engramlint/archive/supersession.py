@@ -23,7 +23,8 @@ _DATE = r"\(?\d[\d./-]{3,10}\)?"
 _KINDS = "adr|rfc|decision|note|record|document|page|proposal|policy|entscheidung|notiz|dokument|seite"
 # What may stand before the verb. Anything else is prose that merely mentions a supersession.
 _LEAD = rf"""
-    (?P<indent> [ \t]*+ ) [ \t>#|]*+ (?P<marker> [-*+][ \t]++ )? [^\w\n\[`]{{0,8}}?
+    (?P<indent> [ \t]*+ ) [ \t>#|]*+ (?P<marker> [-*+][ \t]++ )?
+    (?: \[! \w++ \] )? [^\w\n\[`]{{0,8}}?
     (?: (?P<label> status | note | hinweis | update | warning ) [*_: \t|]++ )?
     (?: (?P<status> [^\W\d]++ ) [*_]*+ (?: (?:[ ]on|[ ]am)? [ ]{_DATE} )? (?: [;,.:] | [ ][-–—(] ) [*_ ]*+ )?
     (?P<subject> (?: this | diese[rs]? ) (?: [ ](?:{_KINDS}) )? [ ] )?

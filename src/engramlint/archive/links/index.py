@@ -73,6 +73,8 @@ def folder_of(path: str) -> str:
 
 def join(folder: str, written: str) -> str | None:
     """The path that is meant, or None if it leaves the archive."""
+    if "/" not in written and "\0" not in written and written.strip("."):
+        return folder + written
     path = posixpath.normpath(folder + written.lstrip("/"))
     return None if path == ".." or path.startswith("../") or "\0" in path else path
 
