@@ -4,7 +4,8 @@ import pytest
 
 pytestmark = pytest.mark.model
 
-CONFIG = {".engramlint.yaml": "evolve: {contradictions: full}\n"}
+# These tests are about what is new, so they do not depend on how sure the judge is.
+CONFIG = {".engramlint.yaml": "evolve: {contradictions: full, threshold: 0.5}\n"}
 OPEN = {"open.md": "# Shop hours\n\n- [fact] The shop is open on Sundays.\n"}
 CLOSED = {"closed.md": "# Shop days\n\n- [fact] The shop is not open on Sundays.\n"}
 OTHER = {"tea.md": "# Tea\n\n- [fact] Green tea steeps for two minutes.\n"}

@@ -138,3 +138,16 @@ def test_archives_with_their_own_settings_are_found_and_checked_once(vault):
         ("wiki [de]/inner/n.md", "notice"),
     ]
     assert not any("was not applied" in note for note in report["notes"])
+
+
+@pytest.mark.model
+def test_a_contradiction_stops_a_commit_until_it_is_acknowledged(vault):
+    config = {".engramlint.yaml": "evolve: {contradictions: full, threshold: 0.5}\n"}
+    old = {"hours.md": "# Shop hours\n\n- [fact] The shop is open on Sundays.\n"}
+    install(vault, files=OLD | config | old, args=["--budget", "600"])
+    vault.write({"days.md": "# Shop days\n\n- [fact] The shop is not open on Sundays.\n"}).git("add", "--all")
+    assert vault.run("check", "--select", "V302", "--no-cache").status == 1  # Builds a missing model.
+    status, log = commit(vault)
+    assert (status, "warning V302" in log, "Nowhere" in log) == (1, True, False), log
+    assert vault.run("ack", log.partition("  id: ")[2].split()[0], "--note", "two shops").status == 0
+    assert commit(vault, "--all")[0] == 0
