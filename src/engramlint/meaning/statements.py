@@ -46,6 +46,12 @@ class Statement:
 
 def statements_of(engram: Engram, mode: str) -> list[Statement]:
     """`mode` is `observations`, `all`, or `auto`, which reads prose only where there is no observation."""
+    # Kept on the engram, which two states of an archive share: the hook asks for both, and then again.
+    known: dict[str, list[Statement]] = vars(engram).setdefault("_statements", {})
+    return list(known[mode] if mode in known else known.setdefault(mode, _read(engram, mode)))
+
+
+def _read(engram: Engram, mode: str) -> list[Statement]:
     if not engram.readable or engram.path_in_domain == MANIFEST_NAME:
         return []
     found = list(_observations(engram))
