@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 import tempfile
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 from engramlint.archive.layout import CONFIG_NAME
+from engramlint.archive.sources import Overlay
 from engramlint.engine.context import Request
 from engramlint.engine.findings import Finding
 from engramlint.engine.plugins import Registry, installed
@@ -17,6 +19,8 @@ from engramlint.engine.workspace import open_workspace
 
 TODAY = date(2026, 12, 25)
 SECTIONS = ("Why it matters", "Failing example", "Passing example", "Options", "When to suppress")
+# `Kiln.md.overlay` is read as `Kiln.md`: for a name that not every file system could hold.
+_OVERLAY = ".overlay"
 _FILE_AGE = timedelta(days=30)
 _SHOWN_FILE = re.compile(r"^`((?:fail|pass)/[^`\n]+)`:\n\n(`{3,})(\w*)\n.*?^\2$", re.MULTILINE | re.DOTALL)
 
@@ -57,7 +61,12 @@ def run_rule(rule: type[Rule], archive: str | os.PathLike[str], *, today: date =
         changed = datetime.combine(today - _FILE_AGE, time(), UTC).timestamp()
         for path in root.rglob("*"):
             os.utime(path, (changed, changed))
+        overlaid = {}
+        for path in list(root.rglob(f"*{_OVERLAY}")):
+            overlaid[path.relative_to(root).as_posix().removesuffix(_OVERLAY)] = path.read_bytes()
+            path.unlink()
         workspace = open_workspace(root)
+        workspace = replace(workspace, source=Overlay(workspace.source, overlaid))
         loaded = workspace.load(use_cache=False)
         request = Request(("ALL" if rule.runs_last else rule.code,), today=today, use_cache=False)
         report = run_rules(loaded, workspace.settings, request, registry=registry)

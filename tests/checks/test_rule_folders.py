@@ -1,4 +1,5 @@
 import runpy
+import unicodedata
 
 import pytest
 from support import PROJECT
@@ -18,6 +19,11 @@ def test_a_rule_agrees_with_its_page_and_archives(rule):
 
 def test_every_folder_has_a_rule():
     assert {path.name for path in (PROJECT / "rules").iterdir() if path.is_dir()} == {r.code for r in RULES}
+
+
+def test_the_folders_can_be_checked_out_on_any_system():
+    paths = [unicodedata.normalize("NFD", str(path)).casefold() for path in (PROJECT / "rules").rglob("*")]
+    assert len(set(paths)) == len(paths)
 
 
 def test_the_table_of_rules_is_current():
