@@ -1,6 +1,7 @@
 """Rules about what an engram's links say of it and of their targets."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,10 +13,11 @@ from engramlint.checks.wording import listed, quoted
 
 _ANSWERS = {"supersedes": "superseded_by", "summarizes": "summarized_by", "derived_from": "split_into"}
 _LISTING = re.compile(
-    r"\b(?:index|changelog|changes|history|log|toc|moc|contents|timeline|release notes|verlauf)$"
+    r"\b(?:index|changelog|changes|history|log|completed|toc|moc|contents|timeline|release notes|verlauf)$"
 )
 _LOOKS_BACK = re.compile(
     r"\b(?:super[sc]ed|replac|deprecat|obsolet|retire|archived|repeal|reject|withdr[ae]w|revok|legacy|outdated"
+    r"|aboli[st]|dissolved|discontinued|defunct|ceased|abgeschafft|aufgelöst"
     r"|former|previous|predecessor|earlier|original|histor|old(?:er)?\b|no longer|used to|instead of"
     r"|ersetz|abgelöst|veraltet|überholt|früher|ehemal|vorgänger|bisher|alte[nrs]?\b|nicht mehr)"
 )
@@ -23,6 +25,7 @@ _SENDS_READER = re.compile(
     r"^\s*[-*+] \W*$|\b(?:see|follow|use|read|per|according to|described in|siehe|nutze|laut|gemäß)(?: also| the)?\W*$"
 )
 _NEAR_LINK = 300
+_NEAR_LINES = 4
 
 
 class LinkToRetired(Rule):
@@ -101,6 +104,12 @@ def _looks_back(reference: Reference) -> bool:
     line = engram.lines[link.line - 1]
     before = line[max(0, link.column - _NEAR_LINK) : link.column - 1]
     after = line[link.end_column - 1 : link.end_column + _NEAR_LINK]
+    # A hard-wrapped paragraph reads as it would on one line.
+    place = bisect_right(engram.blocks, link.line, key=lambda block: block.line)
+    if place and link.line <= (block := engram.blocks[place - 1]).end_line:
+        row = link.line - block.line
+        before = " ".join((*block.lines[max(0, row - _NEAR_LINES) : row], before))[-_NEAR_LINK:]
+        after = " ".join((after, *block.lines[row + 1 : row + 1 + _NEAR_LINES]))[:_NEAR_LINK]
     heading = next((h.text for h in reversed(engram.headings) if h.line < link.line and h.level > 1), "")
     return bool(_LOOKS_BACK.search(fold(f"{link.relation} {before} {after} {heading}").replace("_", " ")))
 
