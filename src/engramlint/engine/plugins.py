@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from engramlint.engine.findings import SEVERITIES
+from engramlint.engine.findings import SEVERITIES, Report
 from engramlint.engine.rule import Rule
 from engramlint.errors import EngramlintError
+
+if TYPE_CHECKING:
+    from engramlint.archive.archive import Archive
+    from engramlint.engine.context import Request
+    from engramlint.engine.settings import Settings
 
 GROUP = "engramlint"
 hookspec = pluggy.HookspecMarker(GROUP)
@@ -28,6 +33,13 @@ class HookSpecs:
     @hookspec
     def engramlint_hookspecs(self) -> Iterable[Any]:
         """Return classes or modules with further hook specifications, which other plugins may implement."""
+        raise NotImplementedError
+
+    @hookspec
+    def engramlint_after_scan(
+        self, archive: "Archive", settings: "Settings", request: "Request", report: Report, watching: bool
+    ) -> float | None:
+        """Do slow work that `check` must not. May return the seconds after which a watcher calls again."""
         raise NotImplementedError
 
 

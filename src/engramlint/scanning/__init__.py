@@ -1,0 +1,1 @@
+"""Scoring ahead of time, so that `check` finds the work done."""
