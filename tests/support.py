@@ -1,15 +1,37 @@
 """What tests share: an archive on disk, and the command line run against it."""
 
 import json
+import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 from engramlint.cli import main
 
 PROJECT = Path(__file__).parent.parent
 TODAY = "2026-12-25"
+
+_SOURCES = {
+    "actionlint": "conda-forge's actionlint",
+    "check-jsonschema": "the `test` extra",
+    "hx": "conda-forge's helix",
+    "nvim": "conda-forge's nvim",
+}
+
+
+def missing(message):
+    """Skips the test, but fails it in CI, which must have every part."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
+def program(name):
+    """Its path. This environment's own comes first."""
+    found = shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
+    return found or missing(f"{name} is not on PATH; install {_SOURCES.get(name, 'your system’s package')}")
 
 
 class Result(NamedTuple):
