@@ -11,6 +11,7 @@ from engramlint.meaning.pipeline import Comparison, Judged, comparable_engrams, 
 from engramlint.meaning.scorer import Scorer
 from engramlint.meaning.statements import Statement
 from engramlint.meaning.urgency import Urgency
+from engramlint.scores import free_first
 from engramlint.terminal import plural
 
 _STATEMENT_FIELDS = ("text", "reading", "context", "line", "column", "end_line", "end_column")
@@ -32,6 +33,7 @@ class Clashes:
             self._threshold,
             run.settings["evolve.statements"],
             run.settings.layout(),
+            run.settings["store"],  # Or a new shared store would never be given what is scored already.
         )
         self._memo = Memo(run.archive.root, setup, enabled=run.request.use_cache)
 
@@ -40,7 +42,9 @@ class Clashes:
         if self._run.request.budget and len(domains) > 1:
             urgency = Urgency(self._run.archive.root)
             domains.sort(key=lambda engrams: urgency.age(*engrams))
-        found = [clash for engrams in domains for clash in self._of_domain(engrams)]
+        named = [(engrams[0].domain.name, engrams) for engrams in domains]
+        turns = free_first(self._scorer.store, named) if named[1:] and self._scorer.seconds_left else domains
+        found = [clash for engrams in turns for clash in self._of_domain(engrams)]
         summary = self._run.report.summary
         summary.pairs_scored += self._scorer.pairs_scored
         summary.pending += self._unembedded + self._unscored

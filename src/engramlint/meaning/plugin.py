@@ -9,6 +9,7 @@ from engramlint.engine.findings import Finding
 from engramlint.engine.plugins import hookimpl
 from engramlint.engine.rule import Rule
 from engramlint.errors import EngramlintError
+from engramlint.scores import failures
 
 SWITCH = "set `evolve.contradictions: full` or ENGRAMLINT_EVOLVE_CONTRADICTIONS=full"
 
@@ -24,11 +25,15 @@ class _ModelRule(Rule):
             return
         try:
             yield from import_module(f"engramlint.meaning.{self.module}").findings(self, context)
+            if context.run.report.summary.pairs_scored and "model-failure" not in context.run.shared:
+                failures.forget_failure(context.archive.root)
         except EngramlintError as error:
             context.is_complete = False
             # One line says why, not one for each rule.
             if context.run.shared.setdefault("model-failure", self.code) != self.code:
                 return
+            if context.run.request.use_cache and context.run.request.download:
+                failures.remember_failure(context.archive.root, str(error))
             if not context.run.request.models_optional:
                 raise
             context.note(f"{self.code} did not run, so the other rules decide: {error}")
