@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from engramlint import editors
 from engramlint.archive.git import git_root
 from engramlint.archive.layout import CONFIG_NAME, find_root
 from engramlint.cli import starters
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         if _create(top, ".github/workflows/engramlint.yml", text) and not uses:
             say("next: in that workflow, replace OWNER with the account that hosts engramlint")
     if args.vscode:
-        task = starters.editor_task()
+        task = editors.shipped("vscode")
         _create(top, ".vscode/tasks.json", task, by_hand=("below to its `tasks`", task))
     return 0
 

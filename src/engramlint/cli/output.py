@@ -11,7 +11,7 @@ from engramlint.cli import COULD_NOT_RUN
 from engramlint.engine.findings import SEVERITIES, Report
 from engramlint.errors import EngramlintError
 from engramlint.files import write_atomically
-from engramlint.report import FORMATS, render
+from engramlint.report import FORMATS, columns, render
 from engramlint.report.summary import closing_line, statistics
 from engramlint.terminal import say, wants_colour
 
@@ -36,6 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write a report to a file, beside the log; can be repeated",
     )
     output.add_argument(
+        "--columns",
+        choices=columns.UNITS,
+        default=columns.CODE_POINTS,
+        help="what `concise` counts: bytes for Vim, UTF-16 units for VS Code, or code points (the default)",
+    )
+    output.add_argument(
         "--sort", choices=("path", "priority"), default="path", help="`priority` gives the maintenance queue"
     )
     output.add_argument("--statistics", action="store_true", help="count the findings by rule")
@@ -54,6 +60,9 @@ class Output:
         self._args = args
         self._log_format: str = args.format
         self._targets = [self._target(text) for text in args.output]
+        self._formats = {self._log_format, *(target.format for target in self._targets)}
+        if args.columns != columns.CODE_POINTS and "concise" not in self._formats:
+            raise EngramlintError("--columns applies only to `--format concise`")
 
     def _target(self, text: str) -> _Target:
         format_name, separator, file = text.partition("=")
@@ -71,20 +80,25 @@ class Output:
     def conclude(self, report: Report) -> int:
         if self._args.sort == "priority":
             report.findings.sort(key=lambda finding: (-finding.priority, finding.code))
-        if "json" in (self._log_format, *(target.format for target in self._targets)):
+        if "json" in self._formats:
             from engramlint.answers.offers import with_answers
 
             report = with_answers(report)
         # Files first: a reader that closes the pipe early must not cost them.
         for target in self._targets:
             try:
-                _write(target.file, render(report, target.format).encode(errors="backslashreplace"))
+                _write(target.file, self._render(report, target.format).encode(errors="backslashreplace"))
             except OSError as error:
                 report.failures.append(f"{target.file} cannot be written: {error.strerror}")
         self._log(report)
         if report.failures:
             return COULD_NOT_RUN
         return int(self._args.fail_on != "never" and report.reaches(self._args.fail_on))
+
+    def _render(self, report: Report, format_name: str, *, colour: bool = False) -> str:
+        if format_name == "concise":
+            report = columns.counted_in(report, self._args.columns)
+        return render(report, format_name, colour=colour)
 
     def _log(self, report: Report) -> None:
         for_people = self._log_format in _FOR_PEOPLE
@@ -93,7 +107,7 @@ class Output:
         if self._args.statistics:
             (sys.stdout if for_people else sys.stderr).write(statistics(report))
         if not (self._args.statistics and for_people):
-            sys.stdout.write(render(report, self._log_format, colour=wants_colour(sys.stdout)))
+            sys.stdout.write(self._render(report, self._log_format, colour=wants_colour(sys.stdout)))
         say_remarks(report)
         say(closing_line(report))
 

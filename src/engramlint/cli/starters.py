@@ -2,7 +2,7 @@
 
 import json
 import re
-from importlib import metadata, resources
+from importlib import metadata
 from typing import NamedTuple
 
 from engramlint import __version__
@@ -91,7 +91,3 @@ jobs:
           persist-credentials: false
       - uses: {uses or f"OWNER/engramlint@v{__version__}"}
 {inputs}"""
-
-
-def editor_task() -> str:
-    return (resources.files("engramlint") / "editors" / "vscode-tasks.json").read_text(encoding="utf-8")

@@ -15,10 +15,11 @@ set cpoptions&vim
 
 " %c counts bytes.
 CompilerSet makeprg=engramlint\ check\ --format\ concise\ --columns\ utf-8
-" Errors and notes stay in the list as text, so that a run that failed does not look clean.
+" Any other line stays in the list as text, so that a run that failed does not look clean.
 CompilerSet errorformat=
-      \%+Gengramlint:\ %.%#,
-      \%f:%l:%c:\ %t%*[a-z]\ %m
+      \%f:%l:%c:\ %trror\ %m,
+      \%f:%l:%c:\ %tarning\ %m,
+      \%f:%l:%c:\ %totice\ %m
 
 let &cpoptions = s:cpoptions
 unlet s:cpoptions
