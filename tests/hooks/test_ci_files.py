@@ -6,23 +6,15 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 import yaml
-from support import PROJECT
+from support import PROJECT, program
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
 EXAMPLES = PROJECT / "examples/ci"
-
-
-def program(name):
-    found = shutil.which(name) or shutil.which(name, path=sysconfig.get_path("scripts"))
-    if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
-    return found
 
 
 def run_step(vault, name, expressions, **variables):
@@ -97,8 +89,9 @@ def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(vault):
     program("shellcheck")
     vault.write({"notes/a.md": ""}).commit().run("init", "notes", "--workflow")
     workflows = vault.root / ".github/workflows"
-    for file in (*workflows.iterdir(), EXAMPLES / "pull-request.yml", EXAMPLES / "weekly-sweep.yml"):
-        (workflows / file.name).write_text(re.sub(r"OWNER/engramlint@\S+", "./", file.read_text()))
+    examples = ("ci/pull-request.yml", "ci/weekly-sweep.yml", "editors/github-matcher.yml")
+    for file in (*workflows.iterdir(), *(EXAMPLES.parent / name for name in examples)):
+        (workflows / file.name).write_text(re.sub(r" OWNER/engramlint@\S+", " ./", file.read_text()))
     shutil.copy(PROJECT / "action.yml", vault.root)
     # actionlint does not read an action's steps, so they are given to it as a job.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}

@@ -119,8 +119,8 @@ def test_without_a_model_the_hook_says_so_and_the_other_rules_decide(vault, tmp_
     monkeypatch.setenv("ENGRAMLINT_MODEL_DIR", str(tmp_path / "models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     config = {".engramlint.yaml": "evolve: {contradictions: full}\n"}
-    install(vault, files=config | {"a.md": "- [fact] The shop is open on Sundays.\n"})
-    vault.write({"b.md": "- [fact] The shop is not open on Sundays.\n"}).git("add", "--all")
+    install(vault, files=config | {"a.md": "- [fact] The kiln is fired on Mondays.\n"})
+    vault.write({"b.md": "- [fact] We never fire the kiln on a Monday.\n"}).git("add", "--all")
     status, log = commit(vault)
     assert (status, "model pull" in log) == (0, True), log
 
@@ -143,11 +143,13 @@ def test_archives_with_their_own_settings_are_found_and_checked_once(vault):
 @pytest.mark.model
 def test_a_contradiction_stops_a_commit_until_it_is_acknowledged(vault):
     config = {".engramlint.yaml": "evolve: {contradictions: full, threshold: 0.5}\n"}
-    old = {"hours.md": "# Shop hours\n\n- [fact] The shop is open on Sundays.\n"}
+    old = {"firing.md": "# Firing days\n\n- [fact] The kiln is fired on Mondays.\n"}
     install(vault, files=OLD | config | old, args=["--budget", "600"])
-    vault.write({"days.md": "# Shop days\n\n- [fact] The shop is not open on Sundays.\n"}).git("add", "--all")
+    vault.write({"rest.md": "# Kiln rest\n\n- [fact] We never fire the kiln on a Monday.\n"}).git(
+        "add", "--all"
+    )
     assert vault.run("check", "--select", "V302", "--no-cache").status == 1  # Builds a missing model.
     status, log = commit(vault)
     assert (status, "warning V302" in log, "Nowhere" in log) == (1, True, False), log
-    assert vault.run("ack", log.partition("  id: ")[2].split()[0], "--note", "two shops").status == 0
+    assert vault.run("ack", log.partition("  id: ")[2].split()[0], "--note", "two kilns").status == 0
     assert commit(vault, "--all")[0] == 0

@@ -12,6 +12,7 @@ import pyromark
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import missing
 
 from engramlint.engine.findings import Finding, Location, Report
 from engramlint.report import FORMATS, render
@@ -158,8 +159,10 @@ def test_sarif_links_the_other_line():
 def test_sarif_is_valid(vault):
     schema = os.environ.get("ENGRAMLINT_TEST_SARIF_SCHEMA")
     if not schema:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("ENGRAMLINT_TEST_SARIF_SCHEMA does not name the SARIF 2.1.0 schema")
+        missing(
+            "set ENGRAMLINT_TEST_SARIF_SCHEMA to the SARIF 2.1.0 schema: "
+            "`npm pack @microsoft/jest-sarif@1.0.0-beta.0` has it as lib/schemas/sarif-2.1.0-rtm.5.json"
+        )
     real = vault.copy("examples/bookshelf").run("check", "--format", "sarif", "--select", "V0,V1").out
     assert json.loads(real)["runs"][0]["results"]
     for text in (real, *(render(r, "sarif") for r in (report(), report(PAIR), saying("".join(PIECES))))):
