@@ -3,11 +3,13 @@
 import os
 import pickle
 import zlib
+from dataclasses import replace
 
 import pytest
 
 from engramlint.archive import load as loading
-from engramlint.archive.parse_cache import stored_fields
+from engramlint.archive.engram import Engram
+from engramlint.archive.parse import parse
 from engramlint.engine.workspace import open_workspace
 from engramlint.files import cache_dir
 
@@ -19,7 +21,11 @@ FILES = {
 
 
 def content(archive):
-    return [stored_fields(engram) for engram in archive.engrams]
+    return list(map(fields, archive.engrams))
+
+
+def fields(engram):
+    return {name: getattr(engram, name) for name in Engram.__dataclass_fields__ if name != "domain"}
 
 
 def cache_file():
@@ -36,8 +42,14 @@ def test_a_second_run_parses_nothing(load, monkeypatch):
     expected = content(load(FILES))
     assert not cache_dir().exists()
     load(use_cache=True)
-    monkeypatch.delattr(loading, "parse")
+    monkeypatch.delattr(loading, "read_fields")
     assert content(load(use_cache=True)) == expected
+
+
+def test_a_stored_engram_is_like_a_parsed_one(load):
+    for engram in load(FILES, use_cache=True).engrams:
+        assert fields(engram) == fields(parse(engram.path, engram.content, engram.domain))
+        assert fields(replace(engram, title="Z")) == {**fields(engram), "title": "Z"}
 
 
 def test_changed_notes_and_settings_are_seen(load):
@@ -70,6 +82,8 @@ def test_a_planted_pickle_runs_nothing(load):
     for value in (Payload(), {"title": "too few fields"}):
         plant(dict.fromkeys(keys, value))
         assert content(load(use_cache=True)) == expected
+    plant({key: {**record, "packed_links": pickle.dumps(Payload())} for key, record in keys.items()})
+    assert content(load(use_cache=True)) == expected
     assert not os.path.exists("ran")
 
 

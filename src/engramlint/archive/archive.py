@@ -1,19 +1,23 @@
 """The immutable whole that rules read."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from engramlint.archive.engram import Domain, Engram
+from engramlint.archive.inquiries import Inquiries
 from engramlint.archive.limits import MAX_FILE_BYTES
 from engramlint.archive.links import Reference, Resolver
 from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES
 from engramlint.archive.sources import Source
 from engramlint.archive.values import Value
 from engramlint.archive.yaml_file import read_yaml
+
+_PLACE = attrgetter("link.line", "link.column")
 
 
 class Supersession(NamedTuple):
@@ -50,7 +54,10 @@ class Archive:
         self.files = tuple(files)
         self.engrams = tuple(engrams)
         self.remarks = tuple(remarks)
-        self._resolver = Resolver(engrams, domains, files, source)
+        self.keys: Mapping[str, bytes] = {}
+        """By path, a digest of all that each engram was read from. Empty if no result may be kept."""
+        self.inquiries = Inquiries(source)
+        self._resolver = Resolver(engrams, domains, files, self.inquiries)
 
     def engram(self, path: str) -> Engram | None:
         return self._resolver.notes.get(path)
@@ -60,18 +67,18 @@ class Archive:
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """Any file of the archive. Raises `Unreadable`."""
-        return self.source.read(path, limit)
+        return self.inquiries.read(path, limit)
 
     def read_yaml(self, path: str) -> Value:
         """Raises `Unreadable`."""
         return read_yaml(self.read(path))
 
     def exists(self, path: str) -> bool:
-        return self.source.exists(path)
+        return self.inquiries.exists(path)
 
     def modified(self, path: str) -> date | None:
         """The day of a file's last change, from git where there is one."""
-        return self.source.modified(path)
+        return self.inquiries.modified(path)
 
     def references(self, engram: Engram) -> Sequence[Reference]:
         """Each link of an engram, resolved or not."""
@@ -84,7 +91,7 @@ class Archive:
             for ref in reversed(self._references[engram])
             if ref.target and ref.name
         }
-        return sorted(edges.values(), key=lambda ref: (ref.link.line, ref.link.column))
+        return sorted(edges.values(), key=_PLACE)
 
     def inbound(self, engram: Engram) -> Sequence[Reference]:
         return self._inbound.get(engram, ())
@@ -102,7 +109,7 @@ class Archive:
     def _inbound(self) -> dict[Engram, list[Reference]]:
         inbound = defaultdict(list)
         for engram in self.engrams:
-            for edge in self.outbound(engram) if not engram.is_template else ():
+            for edge in self.outbound(engram) if engram.links and not engram.is_template else ():
                 if edge.target:
                     inbound[edge.target].append(edge)
         return inbound

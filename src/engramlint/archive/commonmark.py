@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ _DEEP_LINE = re.compile(rf"^{_NOT_A_RULE}(?:{_OPENS_BLOCK}){{{MAX_MARKDOWN_NESTI
 _QUICK_AT_ANY_DEPTH = 10_000
 _NON_ASCII = re.compile(r"[^\0-\x7f]")
 _HEADING_ID = re.compile(r"\{#[^{}]*+\}$")
-_OTHER_BLOCKS = frozenset({"List", "Table", "FootnoteDefinition"})
+_LEVELS = {f"H{level}": level for level in range(1, 7)}
 
 
 class TextSpan(NamedTuple):
@@ -60,7 +61,7 @@ class Outline:
         if len(text) > _QUICK_AT_ANY_DEPTH and (deep := _DEEP_LINE.search(text)):
             raise self._too_deep(len(text[: deep.start()].encode()))
         try:
-            events = _events(text)
+            events = iter(_parser()(text))
             self._read(islice(events, MAX_MARKDOWN_TOKENS))
         except BaseException as error:
             # A panic in Rust arrives as a class that cannot be imported and is no `Exception`.
@@ -72,13 +73,19 @@ class Outline:
 
     def texts(self, holding: bytes = b"") -> Iterator[TextSpan]:
         find, at = self._text.encode().find, self._at
+        upcoming = find(holding)
         for start, end, depth, is_item, quoted in self._texts:
-            if find(holding, start, end) >= 0:
+            if end < upcoming:
+                continue
+            if (upcoming := find(holding, start)) < 0:
+                return
+            if upcoming + len(holding) <= end:
                 yield TextSpan(at(start), at(end), depth, is_item, quoted)
 
     def _read(self, events: Iterator[Any]) -> None:
         """The hottest loop of a check, so the most frequent events are tested for first."""
-        at, add_text = self._at, self._texts.append
+        at, add_text, add_code = self._at, self._texts.append, self.code.append
+        is_ascii = at is int
         depth = quotes = 0
         item = -1
         for event, span in events:
@@ -101,43 +108,49 @@ class Outline:
                 elif tag == "Paragraph":
                     add_text((span["start"] if item < 0 else item, span["end"], depth, item >= 0, quotes > 0))
                     item = -1
-                elif tag == "HtmlBlock" or (type(tag) is dict and self._opens_block(tag, span)):
+                else:
+                    if type(tag) is str:
+                        if tag != "HtmlBlock":
+                            continue
+                    elif "Heading" in tag:
+                        level = _LEVELS[tag["Heading"]["level"]]
+                        self.headings.append((at(span["start"]), at(span["end"]), level))
+                    elif "CodeBlock" in tag:
+                        add_code((at(span["start"]), at(span["end"])))
+                    elif "BlockQuote" in tag:
+                        if quotes >= MAX_MARKDOWN_NESTING:
+                            raise self._too_deep(span["start"])
+                        if item >= 0:
+                            add_text((item, span["start"], depth, True, quotes > 0))
+                        quotes, item = quotes + 1, -1
+                    elif "Link" in tag or "Image" in tag:
+                        self._add_link(tag, span)
+                        continue
+                    # Any block ends the text of the item that it is in.
                     if item >= 0:
                         add_text((item, span["start"], depth, True, quotes > 0))
                         item = -1
-                    quotes += "BlockQuote" in tag
-                    if quotes > MAX_MARKDOWN_NESTING:
-                        raise self._too_deep(span["start"])
             elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
-                self.code.append((at(span["start"]), at(span["end"])))
+                add_code((span["start"], span["end"]) if is_ascii else (at(span["start"]), at(span["end"])))
 
-    def _opens_block(self, tag: dict[str, Any], span: dict[str, int]) -> bool:
-        """Also keeps the span of a heading, link or code block."""
-        (name,) = tag
-        if name in _OTHER_BLOCKS or name == "BlockQuote":
-            return True
-        start, end, details = self._at(span["start"]), self._at(span["end"]), tag[name]
-        if name == "Heading":
-            self.headings.append((start, end, int(details["level"][1])))
-        elif name == "CodeBlock":
-            self.code.append((start, end))
-        else:
-            if details["link_type"] != "Email":
-                self.links.append(LinkSpan(start, end, details["dest_url"], name == "Image"))
-            return False
-        return True
+    def _add_link(self, tag: dict[str, Any], span: dict[str, int]) -> None:
+        ((name, details),) = tag.items()
+        if details["link_type"] != "Email":
+            start, end = self._at(span["start"]), self._at(span["end"])
+            self.links.append(LinkSpan(start, end, details["dest_url"], name == "Image"))
 
     def _too_deep(self, offset: int) -> Unreadable:
         line = self._first_line + self._text.count("\n", 0, self._at(offset))
         return too_deep("lists or quotes", line, limit=MAX_MARKDOWN_NESTING)
 
 
-def _events(text: str) -> Iterator[Any]:
+@cache
+def _parser() -> Callable[[str], Iterator[Any]]:
     import pyromark
 
     flags = pyromark.Options
     options = flags.ENABLE_TABLES | flags.ENABLE_FOOTNOTES | flags.ENABLE_MATH
-    return iter(pyromark.events_with_range(text, options=options))
+    return partial(pyromark.events_with_range, options=options)
 
 
 def _code_point_offsets(text: str) -> Callable[[int], int]:

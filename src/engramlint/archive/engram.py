@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any, Self
 
 from engramlint.archive import commonmark, crystalline_body, frontmatter
-from engramlint.archive.limits import Unreadable
+from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable
 from engramlint.archive.parts import (
     Acknowledgment,
     Block,
@@ -63,6 +64,14 @@ class Engram:
     links: tuple[Link, ...] = ()
     problems: tuple[Problem, ...] = ()
     ignores: dict[int, frozenset[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, path: str, domain: Domain, content: bytes, fields: dict[str, Any]) -> Self:
+        """Several times quicker than the constructor, which sets each frozen field by a call."""
+        engram = object.__new__(cls)
+        kept = content if len(content) <= MAX_FILE_BYTES else b""
+        vars(engram).update({"ignores": {}, **fields, "path": path, "domain": domain, "content": kept})
+        return engram
 
     def __repr__(self) -> str:
         return f"<Engram {self.path}>"

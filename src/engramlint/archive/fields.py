@@ -85,7 +85,10 @@ class Fields:
 
     def find(self, meaning: str) -> tuple[str, Value] | None:
         """The first of the keys with this meaning that has a value."""
-        return next(iter(self._all(meaning)), None)
+        for form in _spellings(meaning, self.profile):
+            if form in self._by_form:
+                return self._by_form[form]
+        return None
 
     def _all(self, meaning: str) -> list[tuple[str, Value]]:
         return [self._by_form[form] for form in _spellings(meaning, self.profile) if form in self._by_form]

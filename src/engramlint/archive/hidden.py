@@ -50,6 +50,8 @@ def _enclosed(text: str, openers: re.Pattern[str], closers: dict[str, str]) -> I
 
 def mask(text: str, spans: Iterable[Span]) -> str:
     """Ordered spans as backticks, which stand for words that are not to be read."""
+    if not spans:
+        return text
     pieces: list[str] = []
     done = 0
     for start, end in spans:
@@ -62,6 +64,8 @@ def mask(text: str, spans: Iterable[Span]) -> str:
 
 def erase(text: str, spans: Iterable[Span]) -> str:
     """Ordered spans as spaces, line by line."""
+    if not spans:
+        return text
     pieces: list[str] = []
     done = 0
     for start, end in spans:

@@ -155,11 +155,11 @@ class Survey:
         return replace(domain, name=name, other_names=(folder_name,) * (folder_name != name))
 
     def _domain_of(self, path: str) -> Domain:
-        if len(self._by_folder) == 1:
-            return self._by_folder[""]
-        return next(
-            self._by_folder[above] for above in (*folders_above(path), "") if above in self._by_folder
-        )
+        folder = path[: path.rfind("/", 0, -1) + 1]
+        if folder not in self._by_folder:
+            above = next(above for above in folders_above(folder) if above in self._by_folder)
+            self._by_folder[folder] = self._by_folder[above]
+        return self._by_folder[folder]
 
     def _is_note(self, path: str, domain: Domain) -> bool:
         name = path.rpartition("/")[2]

@@ -12,9 +12,9 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.layout import Layout, Survey
 from engramlint.archive.limits import Unreadable
-from engramlint.archive.parse import parse, unreadable
-from engramlint.archive.parse_cache import ParseCache, restore, stored_fields
-from engramlint.archive.sources import Source
+from engramlint.archive.parse import read_fields, unreadable
+from engramlint.archive.parse_cache import Keys, ParseCache, Record, StoredEngram, record_of
+from engramlint.archive.sources import Overlay, Source
 
 _BYTES_WORTH_A_WORKER = 1_000_000
 _MAX_WORKERS = 8
@@ -26,12 +26,14 @@ _forked_jobs: list[_Job] = []
 def load_archive(
     source: Source, layout: Layout, *, use_cache: bool = True, like: Archive | None = None
 ) -> Archive:
-    """`like` is another state of this archive: its unchanged engrams are shared, and no cache is used."""
+    """`like` is another state of this archive: its unchanged engrams are used instead of the parse cache."""
     with gc_paused():
         survey = Survey(source, layout)
         domains = {domain: _equal_domain(domain, like) for domain in survey.domains}
         cache = ParseCache(source.root) if use_cache and not like else None
+        key_of = Keys().of
         engrams: dict[str, Engram] = {}
+        keys: dict[str, bytes] = {}
         jobs: list[_Job] = []
         for path, surveyed in survey.notes:
             domain = domains[surveyed]
@@ -39,23 +41,32 @@ def load_archive(
                 content = source.read(path)
             except Unreadable as error:
                 engrams[path] = unreadable(path, b"", domain, error)
+                keys[path] = key_of(f"{path}\0{error.message}", b"", domain)
                 continue
             known = like.engram(path) if like else None
             # A file that could not be opened has no content either, so an empty one is parsed anew.
             if known and known.domain is domain and known.content == content and (content or known.readable):
                 engrams[path] = known
-            elif cache and (fields := cache.get(cache.key(path, content, domain))):
-                engrams[path] = restore(fields, content, domain)
+                keys[path] = (like and like.keys.get(path)) or key_of(path, content, domain)
+                continue
+            if use_cache:
+                keys[path] = key_of(path, content, domain)
+            if cache and (record := cache.get(keys[path])):
+                engrams[path] = StoredEngram.of(path, domain, content, record)
             else:
                 jobs.append((path, content, domain))
-        for (path, content, domain), fields in zip(jobs, _parse_all(jobs), strict=True):
-            engrams[path] = restore(fields, content, domain)
+        for (path, content, domain), record in zip(jobs, _parse_all(jobs), strict=True):
+            engrams[path] = StoredEngram.of(path, domain, content, record)
             if cache:
-                cache.put(cache.key(path, content, domain), fields)
+                cache.put(keys[path], record)
         if cache:
             cache.save()
-    notes = [engrams[path] for path, _ in survey.notes]
-    return Archive(source, list(domains.values()), survey.files, notes, survey.remarks)
+        notes = [engrams[path] for path, _ in survey.notes]
+        archive = Archive(source, list(domains.values()), survey.files, notes, survey.remarks)
+        # An editor's buffer is never seen twice.
+        if use_cache and not isinstance(source, Overlay):
+            archive.keys = keys
+    return archive
 
 
 def _equal_domain(domain: Domain, like: Archive | None) -> Domain:
@@ -85,7 +96,7 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _parse_all(jobs: list[_Job]) -> list[dict[str, Any]]:
+def _parse_all(jobs: list[_Job]) -> list[Record]:
     # Only a fork starts fast enough, and only a single-threaded process on Linux can fork safely.
     can_fork = sys.platform == "linux" and threading.active_count() == 1 and "onnxruntime" not in sys.modules
     size = sum(len(content) for _, content, _ in jobs)
@@ -104,8 +115,8 @@ def _parse_all(jobs: list[_Job]) -> list[dict[str, Any]]:
             pass
         finally:
             _forked_jobs.clear()
-    return [stored_fields(parse(*job)) for job in jobs]
+    return [record_of(read_fields(*job)) for job in jobs]
 
 
-def _parse_forked(index: int) -> dict[str, Any]:
-    return stored_fields(parse(*_forked_jobs[index]))
+def _parse_forked(index: int) -> Record:
+    return record_of(read_fields(*_forked_jobs[index]))

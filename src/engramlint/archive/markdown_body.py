@@ -61,12 +61,11 @@ class MarkdownBody:
             elif marker and start not in link_starts and (observation := self._observation(span)):
                 observations.append(observation)
         Declarations(self._visible, self._positions, self._profile, self._sections).mark(links, is_retired)
+        at = self._positions.at
         return Body(
-            tuple(
-                Heading(level, text, self._positions.at(start)[0]) for start, _, level, text in self._sections
-            ),
+            tuple([Heading(level, text, at(start)[0]) for start, _, level, text in self._sections]),
             tuple(observations),
-            tuple(links[start] for start in sorted(links)),
+            tuple([links[start] for start in sorted(links)]),
             tuple(problems),
             bullets.ignores(self._without_code, self._positions),
         )
@@ -76,7 +75,7 @@ class MarkdownBody:
         visible, at = self._visible, self._positions.at
         spans = {span.start: span for span in self._outline.links if visible[span.start] in "[!"}
         links: dict[int, Link] = {}
-        for match in bullets.WIKILINK.finditer(visible):
+        for match in bullets.WIKILINK.finditer(visible) if "[" in visible else ():
             start, end = match.span()
             before = visible[start - 1 : start]
             # `[[1]](url)` is a Markdown link whose text has brackets.

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
 from engramlint.archive.engram import Domain, Engram
-from engramlint.archive.text import fold, slug, without_suffix
+from engramlint.archive.text import fold, norm, slug, without_suffix
 
 _NUMBERED = re.compile(r"(adr[-_ ]?)?#?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
 _DECISION_FOLDER = re.compile("adr|decision|entscheidung", re.IGNORECASE)
-_SLUG_ALREADY = re.compile(r"[a-z0-9]++(?:[/-][a-z0-9]++)*+")
 _HYPHENS = re.compile("--+")
 
 
-def tails(path: str) -> Iterator[str]:
+def tails(path: str) -> list[str]:
     """`a/b/c`, `b/c` and `c`."""
+    found = []
     while path:
-        yield path
+        found.append(path)
         path = path.partition("/")[2]
+    return found
 
 
 def adr_number(name: str) -> tuple[int, bool] | None:
@@ -27,6 +28,8 @@ def adr_number(name: str) -> tuple[int, bool] | None:
 
 
 def _loose_slug(name: str) -> str:
+    if name.isascii() and "/" not in name:
+        return norm(without_suffix(name.replace("'", ""))).replace(" ", "-")
     return _HYPHENS.sub("-", slug(name.replace("'", ""), unicode=True))
 
 
@@ -36,9 +39,7 @@ def _path_form(name: str) -> str:
 
 def _slugs(engram: Engram) -> list[str]:
     # Logseq writes the page `a/b` to `a___b.md` or `a%2Fb.md`.
-    path = without_suffix(engram.path)
-    if not _SLUG_ALREADY.fullmatch(path):
-        path = _loose_slug(unquote(engram.path).replace("___", "/"))
+    path = _loose_slug(unquote(engram.path).replace("___", "/"))
     return [*tails(path), *map(_loose_slug, (engram.title, *engram.aliases))]
 
 
@@ -81,9 +82,9 @@ class Names:
     """Each index is built when a link first needs it."""
 
     def __init__(self, engrams: Sequence[Engram]) -> None:
-        self._by_domain: dict[Domain | None, list[Engram]] = {None: []}
-        for engram in sorted(engrams, key=_rank):
-            self._by_domain[None].append(engram)
+        self._places = {engram: place for place, engram in enumerate(sorted(engrams, key=_rank))}
+        self._by_domain: dict[Domain, list[Engram]] = {}
+        for engram in self._places:
             self._by_domain.setdefault(engram.domain, []).append(engram)
         self._indexes: dict[tuple[Domain | None, str, bool, bool], dict[str, Engram]] = {}
 
@@ -92,12 +93,25 @@ class Names:
     ) -> Engram | None:
         """In any domain if none is given. `last` picks the least likely of several namesakes."""
         for tier in tiers:
-            keys_of, key_for = (_EXACT if strict else _LENIENT)[tier]
-            index = self._indexes.get((domain, tier, strict, last))
-            if index is None:
-                engrams = self._by_domain.get(domain, [])[:: 1 if last else -1]
-                index = {key: engram for engram in engrams for key in keys_of(engram) if key}
-                self._indexes[domain, tier, strict, last] = index
-            if found := index.get(key_for(name)):
+            key = (_EXACT if strict else _LENIENT)[tier][1](name)
+            if found := self._index(domain, tier, strict, last).get(key):
                 return found
         return None
+
+    def _index(self, domain: Domain | None, tier: str, strict: bool, last: bool) -> dict[str, Engram]:
+        index = self._indexes.get((domain, tier, strict, last))
+        if index is not None:
+            return index
+        if domain:
+            keys_of = (_EXACT if strict else _LENIENT)[tier][0]
+            engrams = self._by_domain.get(domain, [])[:: 1 if last else -1]
+            index = {key: engram for engram in engrams for key in keys_of(engram) if key}
+        else:
+            index, places = {}, self._places
+            for part in (self._index(each, tier, strict, last) for each in self._by_domain):
+                shared = part.keys() & index.keys()
+                kept = {key: index[key] for key in shared if (places[index[key]] < places[part[key]]) != last}
+                index |= part
+                index |= kept
+        self._indexes[domain, tier, strict, last] = index
+        return index

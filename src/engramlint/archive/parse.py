@@ -22,22 +22,30 @@ _Fields = dict[str, Any]
 
 def parse(path: str, content: bytes, domain: Domain) -> Engram:
     """Never raises: what cannot be read is among the engram's problems."""
+    return Engram.of(path, domain, content, read_fields(path, content, domain))
+
+
+def read_fields(path: str, content: bytes, domain: Domain) -> _Fields:
+    """An engram's other fields, by name. Those that are left out have their defaults."""
     named = _from_path(path, domain)
     try:
-        return Engram(path, domain, content, **named | _from_content(content, domain.profile, named))
+        return named | _from_content(content, domain.profile, named)
     except Unreadable as error:
-        return unreadable(path, content, domain, error)
+        return _unreadable_fields(path, content, domain, error)
 
 
 def unreadable(path: str, content: bytes, domain: Domain, error: Unreadable) -> Engram:
     """An engram with just a name, so that links to it still resolve."""
+    return Engram.of(path, domain, content, _unreadable_fields(path, content, domain, error))
+
+
+def _unreadable_fields(path: str, content: bytes, domain: Domain, error: Unreadable) -> _Fields:
     named = _from_path(path, domain)
     if not domain.profile.strict:
         head = unify_line_ends(content[:_HEAD_BYTES].decode("utf-8-sig", "replace")).partition("\n---")[0]
         named["is_template"] |= roles.is_named_template(named["title"]) or roles.has_placeholder_value(head)
     problem = Problem("unreadable", error.message, error.line, error.column)
-    kept = content if len(content) <= MAX_FILE_BYTES else b""
-    return Engram(path, domain, kept, **named, readable=False, problems=(problem,))
+    return named | {"readable": False, "problems": (problem,)}
 
 
 def _from_path(path: str, domain: Domain) -> _Fields:
@@ -72,11 +80,10 @@ def _from_content(content: bytes, profile: Profile, named: _Fields) -> _Fields:
         read |= _lenient_names(read, body, text[:body_offset] or text[:2], named)
     if len(body.links) > MAX_LINKS:
         raise too_many(MAX_LINKS, "links", body.links[MAX_LINKS].line)
-    return (
-        read
-        | body._asdict()
-        | {"frontmatter": head, "problems": (*problems, *fields.problems, *body.problems)}
-    )
+    read.update(zip(body._fields, body, strict=True))
+    read["frontmatter"] = head
+    read["problems"] = (*problems, *fields.problems, *body.problems)
+    return read
 
 
 def _markdown_body(markdown: MarkdownBody, fields: Fields) -> Body:

@@ -1,92 +1,105 @@
-"""Parsed engrams, kept between runs. Any trouble with the cache only costs time."""
+"""Parsed engrams as records, to pass between processes and to keep between runs."""
 
-import contextlib
 import hashlib
-import io
 import os
-import pickle
-import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engramlint.archive.cache_file import CacheFile, code_version, pack, unpack
 from engramlint.archive.engram import Domain, Engram
-from engramlint.archive.sources import read_regular_file
-from engramlint.files import cache_dir, write_atomically
+from engramlint.archive.parse import parse
+from engramlint.archive.parts import Heading, Link, Observation
 
-_MAX_BYTES = 1 << 30
-_STORED = Engram.__dataclass_fields__.keys() - {"domain", "content"}
-_DATA_MODULES = ("engramlint.archive.parts", "engramlint.archive.values")
+Record = dict[str, Any]
 
-
-class _DataUnpickler(pickle.Unpickler):
-    """CI keeps caches inside the checkout, so a cache file must not be able to run code."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if (module, name) == ("datetime", "date") or (module in _DATA_MODULES and name.isidentifier()):
-            found = super().find_class(module, name)
-            if module == "datetime" or (isinstance(found, type) and issubclass(found, tuple)):
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} is not data")
+_REQUIRED = frozenset({"title", "permalink", "status"})
+_DEFAULTS = {name: field.default for name, field in Engram.__dataclass_fields__.items()} | {"ignores": {}}
+# Rows are packed as plain tuples, which pickle handles without calling Python.
+_ROWS = {"headings": Heading, "links": Link, "observations": Observation}
+_PACKED = {name: f"packed_{name}" for name in (*_ROWS, "frontmatter")}
+_ALLOWED = _DEFAULTS.keys() - _PACKED.keys() - {"path", "domain", "content"} | {*_PACKED.values()}
 
 
-def stored_fields(engram: Engram) -> dict[str, Any]:
-    return {name: value for name, value in vars(engram).items() if name in _STORED}
+class _Packed:
+    """A large field. It is unpacked when first read, which for most engrams is never."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+        self._row: Callable[[Any], Any] | None = None
+        if name in _ROWS:
+            self._row = partial(tuple.__new__, _ROWS[name])
+
+    def __get__(self, engram: Engram, owner: type) -> Any:
+        fields, name = vars(engram), self._name
+        data = fields.get(_PACKED[name])
+        try:
+            if data is None:
+                value = _DEFAULTS[name]
+            else:
+                value = tuple(map(self._row, unpack(data))) if self._row else unpack(data)
+        except Exception:
+            value = getattr(parse(engram.path, engram.content, engram.domain), name)
+        fields[name] = value
+        return value
 
 
-def restore(fields: dict[str, Any], content: bytes, domain: Domain) -> Engram:
-    engram = object.__new__(Engram)
-    vars(engram).update(fields, content=content, domain=domain)
-    return engram
+class StoredEngram(Engram):
+    """Made from a record by `StoredEngram.of`."""
+
+    headings: Any = _Packed()
+    links: Any = _Packed()
+    observations: Any = _Packed()
+    frontmatter: Any = _Packed()
+
+
+def record_of(fields: dict[str, Any]) -> Record:
+    record = {}
+    for name, value in fields.items():
+        if value == _DEFAULTS[name]:
+            continue
+        if name in _PACKED:
+            record[_PACKED[name]] = pack(list(map(tuple, value)) if name in _ROWS else value)
+        else:
+            record[name] = value
+    return record
+
+
+class Keys:
+    """A key covers all that an engram is made from: the reader's code, the profile, the path, the content."""
+
+    def __init__(self) -> None:
+        self._salts: dict[Domain, bytes] = {}
+
+    def of(self, path: str, content: bytes, domain: Domain) -> bytes:
+        if domain not in self._salts:
+            reading = ascii((domain.folder, domain.profile.signature()))
+            self._salts[domain] = hashlib.sha256(code_version("archive") + reading.encode()).digest()
+        return hashlib.sha256(b"%b%b\0%b" % (self._salts[domain], os.fsencode(path), content)).digest()
 
 
 class ParseCache:
-    """One file per archive. A key covers the reader's code, the profile, the path and the content."""
+    """One file per archive."""
 
     def __init__(self, root: Path) -> None:
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
-        self._file = cache_dir() / "parsed" / name
-        self._reader = _reader_version()
-        self._salts: dict[Domain, bytes] = {}
-        self._stored = self._load()
-        self._used: dict[bytes, dict[str, Any]] = {}
+        self._file = CacheFile("parsed", root)
+        self._stored = self._file.load()
+        self._used: dict[bytes, Record] = {}
         self._added = 0
 
-    def key(self, path: str, content: bytes, domain: Domain) -> bytes:
-        if domain not in self._salts:
-            reading = ascii((domain.folder, domain.profile.signature()))
-            self._salts[domain] = hashlib.sha256(self._reader + reading.encode()).digest()
-        return hashlib.sha256(self._salts[domain] + os.fsencode(path) + b"\0" + content).digest()
-
-    def get(self, key: bytes) -> dict[str, Any] | None:
-        fields = self._stored.get(key)
-        if type(fields) is not dict or fields.keys() != _STORED:
+    def get(self, key: bytes) -> Record | None:
+        record = self._stored.get(key)
+        if type(record) is not dict or not _REQUIRED <= record.keys() <= _ALLOWED:
             return None
-        self._used[key] = fields
-        return fields
+        self._used[key] = record
+        return record
 
-    def put(self, key: bytes, fields: dict[str, Any]) -> None:
-        self._used[key] = fields
+    def put(self, key: bytes, record: Record) -> None:
+        self._used[key] = record
         self._added += 1
 
     def save(self) -> None:
         # Parsing a few changed notes again is quicker than rewriting a large cache.
-        if self._added * 50 > len(self._used):
-            data = pickle.dumps(self._used, pickle.HIGHEST_PROTOCOL)
-            with contextlib.suppress(OSError):
-                write_atomically(self._file, zlib.crc32(data).to_bytes(4) + data, durable=False)
-
-    def _load(self) -> dict[bytes, dict[str, Any]]:
-        try:
-            content = read_regular_file(self._file, _MAX_BYTES)
-            if zlib.crc32(memoryview(content)[4:]).to_bytes(4) != content[:4]:
-                return {}
-            stream = io.BytesIO(content)
-            stream.seek(4)
-            return dict(_DataUnpickler(stream).load())
-        except Exception:
-            return {}
-
-
-def _reader_version() -> bytes:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).digest()
+        if self._added * 100 > len(self._used):
+            self._file.save(self._used)

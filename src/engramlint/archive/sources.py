@@ -202,8 +202,12 @@ def read_regular_file(path: str | Path, limit: int) -> bytes:
             raise Unreadable("it is not a regular file")
         if info.st_size > limit:
             raise too_large(limit)
+        content = os.read(descriptor, info.st_size + 1)
+        if len(content) == info.st_size:
+            return content
+        # It changed meanwhile, or the file system gives less than is asked for.
         with open(descriptor, "rb", buffering=0, closefd=False) as file:
-            return file.readall()
+            return content + file.readall()
     finally:
         os.close(descriptor)
 

@@ -3,6 +3,7 @@
 A wrong reading here becomes an error on a healthy note, so a line counts only where its subject is the note.
 """
 
+import os
 import re
 import unicodedata
 from bisect import bisect_right
@@ -72,8 +73,13 @@ def _verbs(profile: Profile) -> list[list[str]]:
 
 
 @lru_cache(maxsize=32)
-def _stems(profile: Profile) -> frozenset[bytes]:
-    return frozenset(_ascii(words[0])[:7] for words in _verbs(profile))
+def _stems(profile: Profile, is_ascii: bool) -> frozenset[bytes]:
+    """What to search a text for. Each search reads all of it, so spellings that start alike share one."""
+    verbs = (words[0] for words in _verbs(profile) if words[0].isascii() or not is_ascii)
+    alike: dict[bytes, list[bytes]] = {}
+    for stem in map(_ascii, verbs):
+        alike.setdefault(stem[:5], []).append(stem)
+    return frozenset(map(os.path.commonprefix, alike.values()))
 
 
 @lru_cache(maxsize=32)
@@ -123,7 +129,7 @@ class Declarations:
 
     def _lines_with_a_verb(self) -> Iterator[int]:
         lowered = _ascii(self._text)
-        for stem in _stems(self._profile):
+        for stem in _stems(self._profile, self._text.isascii()):
             offset = lowered.find(stem)
             while offset >= 0:
                 yield lowered.rfind(b"\n", 0, offset) + 1

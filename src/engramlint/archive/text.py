@@ -22,6 +22,10 @@ _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _SLUG_GAP = re.compile(r"[^a-z0-9/-]+")
+_SLUG_ALREADY = re.compile(r"[a-z0-9]++(?:[/-][a-z0-9]++)*+")
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
+# In a short text, counting lines from the last place asked for beats a table of them.
+_QUICKER_TO_COUNT = 16_000
 _UNICODE_SLUG_GAP = re.compile(r"[^\w/-]+")
 _ODD_SPACES = "\xa0\u2007\u2009\u202f\ufeff"
 # Byte sequences that are common in UTF-8 and all but impossible in Windows-1252 text.
@@ -85,12 +89,22 @@ class Positions:
     """Turns offsets in a text into lines and columns, both counted from 1."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:
-        self._starts = list(accumulate(map((1).__add__, map(len, text.split("\n"))), initial=0))
+        self._text = text
         self._first_line = first_line
+        self._offset, self._line = 0, first_line
+        self._starts: list[int] = []
+        if len(text) > _QUICKER_TO_COUNT:
+            self._starts += accumulate(map((1).__add__, map(len, text.split("\n"))), initial=0)
 
     def at(self, offset: int) -> tuple[int, int]:
-        index = bisect_right(self._starts, offset) - 1
-        return index + self._first_line, offset - self._starts[index] + 1
+        if self._starts:
+            index = bisect_right(self._starts, offset) - 1
+            return index + self._first_line, offset - self._starts[index] + 1
+        if offset < self._offset:
+            self._offset, self._line = 0, self._first_line
+        self._line += self._text.count("\n", self._offset, offset)
+        self._offset = offset
+        return self._line, offset - self._text.rfind("\n", 0, offset)
 
 
 def collapse(text: str) -> str:
@@ -104,6 +118,8 @@ def line_hash(text: str) -> str:
 
 def norm(text: str) -> str:
     """Crystalline's comparison form: ASCII letters lowered, and only words kept."""
+    if text.isascii():
+        return b" ".join(text.encode().translate(_ASCII_WORDS).split()).decode()
     return _NOT_ALPHANUMERIC.sub(" ", text.translate(_ASCII_LOWER)).strip()
 
 
@@ -125,6 +141,8 @@ def without_suffix(path: str) -> str:
 def slug(path: str, *, unicode: bool = False) -> str:
     """The permalink of a path. Crystalline's keeps ASCII only, which would merge names in other scripts."""
     stem = without_suffix(path)
+    if _SLUG_ALREADY.fullmatch(stem):
+        return stem
     gapped = (
         _UNICODE_SLUG_GAP.sub("-", fold(stem).replace("_", " "))
         if unicode

@@ -35,6 +35,8 @@ class Tools:
     def home(self, tool: str, path: str) -> str | None:
         """The nearest folder above a file in which this tool is set up."""
         unknown, found = [], None
+        if (beside := (tool, path[: path.rfind("/", 0, -1) + 1])) in self._homes and path:
+            return self._homes[beside]
         for folder in folders_above(path):
             if (tool, folder) in self._homes:
                 found = self._homes[tool, folder]

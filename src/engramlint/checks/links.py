@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
 
 from engramlint import Context, Domain, Engram, Finding, Reference, Rule, fold, set_scope
 from engramlint.checks.suggestions import Suggester, Suggestion
@@ -17,7 +18,11 @@ class BrokenLink(Rule):
 
     def check(self, context: Context) -> Iterator[Finding]:
         self._archive = context.archive
-        self._suggesters: dict[Domain, Suggester] = {}
+        candidates: dict[Domain, list[Engram]] = {domain: [] for domain in context.archive.domains}
+        for engram in context.archive.engrams:
+            if not engram.is_template:
+                candidates[engram.domain].append(engram)
+        self._suggesters = {domain: Suggester(engrams) for domain, engrams in candidates.items()}
         for engram in context.engrams:
             if engram.is_retired:
                 continue
@@ -57,10 +62,6 @@ class BrokenLink(Rule):
         """And whether it needs no judgment."""
         if reference.link.kind == "number":
             return None, False
-        if domain not in self._suggesters:
-            self._suggesters[domain] = Suggester(
-                [e for e in self._archive.engrams if e.domain is domain and not e.is_template]
-            )
         suggester = self._suggesters[domain]
         suggestion = suggester.suggest(reference.name)
         if suggestion and suggestion.engram is reference.source:
@@ -83,10 +84,15 @@ def _advice(reference: Reference, suggestion: Suggestion | None) -> str:
         return "write the note, or correct or remove the link"
     path = suggestion.engram.path
     if reference.link.kind == "markdown":
-        path = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{reference.source.path}"))
+        path = _seen_from(reference.source.path.rpartition("/")[0], path)
     if suggestion.match == "moved":
         return f"a note of that name is at `{path}`"
     return f"did you mean `{path}` ({suggestion.engram.title[:80]})?"
+
+
+@lru_cache(maxsize=1024)
+def _seen_from(folder: str, path: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}")
 
 
 RULES: list[type[Rule]] = [BrokenLink]

@@ -22,7 +22,8 @@ _LOOKS_BACK = re.compile(
     r"|ersetz|abgelöst|veraltet|überholt|früher|ehemal|vorgänger|bisher|alte[nrs]?\b|nicht mehr)"
 )
 _SENDS_READER = re.compile(
-    r"^\s*[-*+] \W*$|\b(?:see|follow|use|read|per|according to|described in|siehe|nutze|laut|gemäß)(?: also| the)?\W*$"
+    r"^\s*[-*+] \W*$"
+    r"|\b(?:see|follow|use|read|per|according to|described in|siehe|nutze|laut|gemäß)(?: also| the)?\W*$"
 )
 _NEAR_LINK = 300
 _NEAR_LINES = 4

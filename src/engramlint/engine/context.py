@@ -83,19 +83,23 @@ class Context:
         self.options: Mapping[str, Any] = choice.options
         self.rules: Rules = run.rules
         """Every installed rule, by code."""
+        self.notes: list[str] = []
+        """What this rule has said through `note`."""
         self.is_complete = True
         """A rule clears this if it did not look at everything, so that no acknowledgment seems unused."""
 
     @cached_property
     def engrams(self) -> Sequence[Engram]:
         """The readable engrams that the rule is on for. Templates are left out."""
-        domains = {domain for domain in self.archive.domains if self.choice.applies(domain.profile)}
+        domains = frozenset(domain for domain in self.archive.domains if self.choice.applies(domain.profile))
         unreadable_too = self.choice.rule.reads_unreadable
-        return [
-            e
-            for e in self.archive.engrams
-            if e.domain in domains and not e.is_template and (e.readable or unreadable_too)
-        ]
+        if (domains, unreadable_too) not in self.run.shared:
+            self.run.shared[domains, unreadable_too] = [
+                e
+                for e in self.archive.engrams
+                if e.domain in domains and not e.is_template and (e.readable or unreadable_too)
+            ]
+        return list(self.run.shared[domains, unreadable_too])
 
     @cached_property
     def domains(self) -> Mapping[Domain, Sequence[Engram]]:
@@ -107,12 +111,18 @@ class Context:
 
     def note(self, message: str) -> None:
         """Say what was skipped, capped or not yet done."""
+        self.notes.append(message)
         self.run.note(message)
 
     def shared(self, compute: "Callable[[Context], Any]") -> Any:
         """The result of a function that several rules need, computed once per run."""
         if compute not in self.run.shared:
+            said = len(self.notes)
             self.run.shared[compute] = compute(self)
+            self.run.shared[compute, "notes"] = self.notes[said:]
+        else:
+            # A rule's notes must be whole, as its outcome may be replayed without the rule that came first.
+            self.notes += self.run.shared.get((compute, "notes"), ())
         return self.run.shared[compute]
 
     def unused_acknowledgments(self) -> Iterator[tuple[Engram, Any]]:

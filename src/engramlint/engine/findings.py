@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 from engramlint.archive.engram import Engram
 from engramlint.files import shown_path
@@ -12,6 +12,7 @@ from engramlint.files import shown_path
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
 _QUOTE_LENGTH = 500
+_Frozen = TypeVar("_Frozen", "Finding", "Location")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,13 @@ class Finding:
         return (self.location, *self.related)
 
 
+def changed(original: _Frozen, **changes: Any) -> _Frozen:
+    """`dataclasses.replace`, several times quicker: a large archive has thousands of findings."""
+    copy = object.__new__(type(original))
+    vars(copy).update(vars(original), **changes)
+    return copy
+
+
 @dataclass
 class Summary:
     files: int = 0
@@ -153,10 +161,10 @@ class Report(Sequence[Finding]):
             return shown_path(self.root / path, folder)
 
         def move(location: Location) -> Location:
-            return replace(location, path=rebased(location.path))
+            return changed(location, path=rebased(location.path))
 
         moved = [
-            replace(f, location=move(f.location), related=tuple(map(move, f.related))) for f in self.findings
+            changed(f, location=move(f.location), related=tuple(map(move, f.related))) for f in self.findings
         ]
         return replace(self, root=folder, findings=moved)
 

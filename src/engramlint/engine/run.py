@@ -3,9 +3,8 @@
 import hashlib
 import math
 import os
-import traceback
 from collections import Counter
-from dataclasses import replace
+from operator import attrgetter
 
 from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Engram
@@ -14,13 +13,17 @@ from engramlint.archive.load import gc_paused
 from engramlint.archive.sources import ignore_patterns
 from engramlint.engine.acknowledgments import Acknowledgments
 from engramlint.engine.context import Context, Request, Run
-from engramlint.engine.findings import Finding, Report, Summary
+from engramlint.engine.findings import Finding, Report, Summary, changed
 from engramlint.engine.plugins import Registry, installed
+from engramlint.engine.replay import Outcome, Replay
 from engramlint.engine.selection import Choice, choose
 from engramlint.engine.settings import Settings
 from engramlint.errors import EngramlintError
 
 _ID_LENGTH = 8
+_WELL_LINKED = 3
+_INNER_CONFIG = f"/{CONFIG_NAME}"
+_ORDER = attrgetter("location.path", "location.line", "location.column", "code", "evidence")
 
 
 def start_run(archive: Archive, settings: Settings, request: Request, paths: tuple[str, ...] = ()) -> Run:
@@ -42,18 +45,35 @@ def run_rules(
     _note_what_was_not_read(run)
     open_findings: list[Finding] = []
     with gc_paused():
+        replay = Replay(run)
         for choice in choose(registry.rules, settings, request.select, request.ignore):
             if any(choice.applies(domain.profile) for domain in archive.domains):
-                open_findings += _unanswered(run, choice, _findings_of(run, choice))
-        open_findings.sort(key=lambda f: (f.path, f.line, f.column, f.code, f.evidence))
-        identified = _with_ids(open_findings)
-    run.report.findings = [finding for finding in identified if _is_asked_for(run, finding)]
+                open_findings += _unanswered(run, choice, _outcome(run, choice, replay))
+        replay.save()
+        open_findings.sort(key=_ORDER)
+        run.report.findings = [finding for finding in _with_ids(open_findings) if _is_asked_for(run, finding)]
     return run.report
 
 
-def _findings_of(run: Run, choice: Choice) -> list[Finding]:
-    context, rule = Context(run, choice), choice.rule
+def _outcome(run: Run, choice: Choice, replay: Replay) -> Outcome:
+    outcome = replay.get(choice)
+    if outcome is None:
+        failures = len(run.report.failures)
+        outcome = _checked(run, choice)
+        if len(run.report.failures) == failures:
+            replay.put(choice, outcome)
+    for note in outcome.notes:
+        run.note(note)
+    if outcome.is_complete:
+        run.finished[choice.rule.code] = choice
+    run.found += outcome.findings
+    return outcome
+
+
+def _checked(run: Run, choice: Choice) -> Outcome:
+    context, rule, archive = Context(run, choice), choice.rule, run.archive
     findings: list[Finding] = []
+    is_complete = False
     try:
         for finding in rule().check(context):
             if not isinstance(finding, Finding):
@@ -63,27 +83,29 @@ def _findings_of(run: Run, choice: Choice) -> list[Finding]:
         run.report.failures.append(f"{rule.code} cannot run: {error}")
     except Exception as error:
         if os.environ.get("ENGRAMLINT_DEBUG"):
+            import traceback
+
             traceback.print_exc()
         run.report.failures.append(
             f"{rule.code} {rule.name} ({rule.__module__}) crashed: {type(error).__name__}: {error}; "
             f"report it with ENGRAMLINT_DEBUG=1, and meanwhile use --ignore {rule.code}"
         )
     else:
-        if context.is_complete:
-            run.finished[rule.code] = choice
-    run.found += findings
-    return findings
+        is_complete = context.is_complete
+    carriers = filter(None, map(archive.engram, {finding.path for finding in findings}))
+    well_linked = frozenset(e.path for e in carriers if len(archive.inbound(e)) >= _WELL_LINKED)
+    return Outcome(findings, context.notes, is_complete, well_linked)
 
 
-def _unanswered(run: Run, choice: Choice, findings: list[Finding]) -> list[Finding]:
+def _unanswered(run: Run, choice: Choice, outcome: Outcome) -> list[Finding]:
     unanswered = []
-    for finding in findings:
-        engram = run.archive.engram(finding.path)
-        if engram and _is_answered(run, finding, engram):
+    for finding in outcome.findings:
+        engram = run.archive.engram(finding.location.path)
+        if engram and (engram.acknowledgments or engram.ignores) and _is_answered(run, finding, engram):
             run.report.summary.acknowledged += _is_asked_for(run, finding)
         else:
             unanswered.append((finding, engram))
-    return [_completed(run, choice, finding, engram) for finding, engram in unanswered]
+    return [_completed(run, choice, finding, engram, outcome) for finding, engram in unanswered]
 
 
 def _is_answered(run: Run, finding: Finding, engram: Engram) -> bool:
@@ -93,37 +115,32 @@ def _is_answered(run: Run, finding: Finding, engram: Engram) -> bool:
     return engram.ignores_line(finding.code, *lines) or engram.ignores_line(finding.name, *lines)
 
 
-def _completed(run: Run, choice: Choice, finding: Finding, engram: Engram | None) -> Finding:
+def _completed(
+    run: Run, choice: Choice, finding: Finding, engram: Engram | None, outcome: Outcome
+) -> Finding:
     priority, data, hint = choice.rule.priority, finding.data, finding.hint
     if engram:
-        priority += min(10, max(0, math.floor(engram.salience + 0.5)))
-        priority += 5 * (len(run.archive.inbound(engram)) >= 3) + 8 * engram.author.lower().startswith(
-            "human:"
-        )
-        stale = run.acknowledgments.stale(finding.code, engram) if finding.scope is not None else None
-        if stale:
+        priority += min(10, max(0, math.floor(engram.salience + 0.5))) if engram.salience else 0
+        priority += 5 * (engram.path in outcome.well_linked) + 8 * engram.author.lower().startswith("human:")
+        may_be_stale = engram.acknowledgments and finding.scope is not None
+        if stale := may_be_stale and run.acknowledgments.stale(finding.code, engram):
             data = {**data, "stale_acknowledgment": {"line": stale.line, "note": stale.note}}
             reason = f' ("{stale.note}")' if stale.note else ""
             hint = f"{hint}; the acknowledgment on line {stale.line}{reason} is stale".removeprefix("; ")
-    return replace(
-        finding,
-        severity=choice.severity or finding.severity,
-        priority=min(100, priority),
-        data=data,
-        hint=hint,
-    )
+    severity = choice.severity or finding.severity
+    return changed(finding, severity=severity, priority=min(100, priority), data=data, hint=hint)
 
 
 def _with_ids(findings: list[Finding]) -> list[Finding]:
-    repeats: Counter[tuple[str, str, str]] = Counter()
+    repeats: dict[tuple[str, str, str], int] = {}
     digests = []
     for finding in findings:
-        key = (finding.code, finding.path, finding.evidence)
-        digests.append(hashlib.sha256(ascii((*key, repeats[key])).encode()).hexdigest())
-        repeats[key] += 1
+        key = (finding.code, finding.location.path, finding.evidence)
+        repeats[key] = number = repeats.get(key, -1) + 1
+        digests.append(hashlib.sha256(ascii((*key, number)).encode()).hexdigest())
     short = Counter(digest[:_ID_LENGTH] for digest in digests)
     return [
-        replace(finding, id=digest[: _ID_LENGTH if short[digest[:_ID_LENGTH]] == 1 else 2 * _ID_LENGTH])
+        changed(finding, id=digest[: _ID_LENGTH if short[digest[:_ID_LENGTH]] == 1 else 2 * _ID_LENGTH])
         for finding, digest in zip(findings, digests, strict=True)
     ]
 
@@ -142,7 +159,7 @@ def _note_what_was_not_read(run: Run) -> None:
         if domain.folder and not archive.exists(domain.folder[:-1]):
             notes.append(f"`domains` lists {domain.folder}, which does not exist")
     for path in archive.files:
-        if path.endswith(f"/{CONFIG_NAME}") and run.covers(path):
+        if path.endswith(_INNER_CONFIG) and run.covers(path):
             if ignore_patterns(run.settings["exclude"]).match_file(path):
                 continue
             folder = path.removesuffix(f"/{CONFIG_NAME}")

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 
 from engramlint.files import cache_dir
 
-Area = Literal["scores", "parsed", "outcomes", "scans"]
+Area = Literal["scores", "parsed", "results", "outcomes", "scans", "replies"]
 AREAS: tuple[Area, ...] = get_args(Area)
 DATABASE = "scores.sqlite"
 NO_BORROWING = "no-borrowing"
