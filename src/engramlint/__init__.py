@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from engramlint.claims.api import claim_value as claim_value
     from engramlint.claims.api import read_claims as read_claims
     from engramlint.claims.model import Claim as Claim
+    from engramlint.derive.task import Task as Task
+    from engramlint.derive.task import TaskContext as TaskContext
     from engramlint.engine.context import Context as Context
     from engramlint.engine.findings import Finding as Finding
     from engramlint.engine.findings import Location as Location
@@ -53,6 +55,7 @@ _MODULES = {
     "archive.values": ("Value",),
     "claims.api": ("Disputed", "NoValue", "claim_value", "read_claims"),
     "claims.model": ("Claim",),
+    "derive.task": ("Task", "TaskContext"),
     "engine.context": ("Context",),
     "engine.findings": ("Finding", "Location", "Report", "locate"),
     "engine.plugins": ("hookimpl",),

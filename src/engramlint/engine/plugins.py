@@ -42,6 +42,14 @@ class HookSpecs:
         """Do slow work that `check` must not. May return the seconds after which a watcher calls again."""
         raise NotImplementedError
 
+    @hookspec
+    def engramlint_revise_clashes(self, run: Any, clashes: list[Any]) -> None:
+        """Change, in place, the pairs of lines that V302 is about to report."""
+
+    @hookspec(firstresult=True)
+    def engramlint_annotate_clash(self, run: Any, clash: Any, finding: Any) -> Any:
+        """Return a V302 finding with more in it, or None."""
+
 
 class Registry:
     """The installed plugins. One that is broken is named in `failures`, and the others still work."""

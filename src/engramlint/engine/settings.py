@@ -80,6 +80,16 @@ KEYS: dict[str, Key] = {
         user_only=True,
         in_environment=True,
     ),
+    "evolve.second_opinion": Key(
+        "",
+        lambda node: "" if node.text().lower() == "off" else node.text(),
+        "the alias of the LLM that reads V302's findings during `scan`",
+        user_only=True,
+        in_environment=True,
+    ),
+    "derive.watch": Key(
+        False, Node.boolean, "whether `scan --watch` runs derivations", user_only=True, in_environment=True
+    ),
     "store": Key(
         "", Node.text, "a shared score store: postgresql://...", user_only=True, in_environment=True
     ),
@@ -94,7 +104,7 @@ KEYS: dict[str, Key] = {
     },
 }
 # Mappings that their owners validate, and whether only the user may set them.
-SECTIONS = {"rules": False, "claims": False}
+SECTIONS = {"rules": False, "claims": False, "models": True}
 
 
 def environment_name(key: str) -> str:

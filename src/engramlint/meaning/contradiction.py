@@ -6,6 +6,7 @@ from dataclasses import replace
 from engramlint.archive.engram import Engram, leader
 from engramlint.engine.context import Context
 from engramlint.engine.findings import Finding, Location, locate
+from engramlint.engine.plugins import installed
 from engramlint.engine.rule import Rule
 from engramlint.errors import EngramlintError
 from engramlint.meaning import tension
@@ -35,12 +36,15 @@ def findings(rule: Rule, context: Context) -> Iterator[Finding]:
     with open_scorer(run) as scorer:
         clashes = Clashes(run, scorer)
         found = clashes.find()
+    hooks = installed().manager.hook
+    hooks.engramlint_revise_clashes(run=run, clashes=found)
     by_engrams: dict[frozenset[Engram], list[Judged]] = {}
     for clash in _unanswered(rule, context, found):
         by_engrams.setdefault(frozenset((clash.first.engram, clash.second.engram)), []).append(clash)
     _mark_standing_acknowledgments(context)
     for pairs in by_engrams.values():
-        yield _finding(rule, context, pairs)
+        finding = _finding(rule, context, pairs)
+        yield hooks.engramlint_annotate_clash(run=run, clash=pairs[0], finding=finding) or finding
     context.is_complete = clashes.sees_everything and not run.report.summary.pending
     if scorer.failure:
         raise EngramlintError(str(scorer.failure))

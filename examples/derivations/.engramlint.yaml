@@ -1,0 +1,2 @@
+rules:
+  D001: {types: [contradiction, duplicates]}

@@ -1,0 +1,118 @@
+"""One request to the alias's endpoint, and to no other."""
+
+import math
+import time
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from engramlint import __version__
+from engramlint.errors import EngramlintError
+from engramlint.llm.aliases import Alias
+
+MAX_REPLY_BYTES = 4 * 1024 * 1024
+_DETAIL_LENGTH = 200
+
+
+class Fault(Exception):
+    """Why one attempt gave no answer."""
+
+    def __init__(
+        self, kind: str, detail: str = "", *, final: bool = False, wait: float | None = None
+    ) -> None:
+        self.kind = kind
+        self.detail = " ".join(detail.split())[:_DETAIL_LENGTH]
+        self.final = final
+        """Whether asking again cannot help."""
+        self.wait = wait
+        """The seconds that the server asked for."""
+        super().__init__(f"{kind} ({self.detail})" if self.detail else kind)
+
+
+class Transport:
+    def __init__(self, alias: Alias) -> None:
+        try:
+            import openai
+        except ImportError:
+            raise EngramlintError("asking an LLM needs an extra: pip install 'engramlint[llm]'") from None
+        self._alias = alias
+        self._key = alias.key()
+        # A redirect, or a proxy from the environment, would take the notes to another host.
+        http = openai.DefaultHttpxClient(
+            follow_redirects=False,
+            trust_env=False,
+            proxy=alias.proxy or None,
+            event_hooks={"request": [self._set_headers]},
+        )
+        # The client is never given the key, so its debug log cannot show it.
+        self._client = openai.OpenAI(
+            base_url=alias.endpoint, api_key="unused", timeout=alias.timeout, max_retries=0, http_client=http
+        )
+
+    def _set_headers(self, request: Any) -> None:
+        """The client adds credentials from OPENAI_* variables, which are not meant for this endpoint."""
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode(),
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.content)),
+                "User-Agent": f"engramlint/{__version__}",
+                **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            }
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def without_key(self, text: str) -> str:
+        """Servers quote the key in their complaints."""
+        return text.replace(self._key, "[key]") if self._key else text
+
+    def post(self, body: dict[str, Any]) -> bytes:
+        """Raises `Fault`."""
+        import httpx2
+        import openai
+
+        deadline = time.monotonic() + self._alias.timeout
+        late = Fault("time-out", f"no answer within {self._alias.timeout:g} s")
+        content = bytearray()
+        try:
+            with self._client.chat.completions.with_streaming_response.create(
+                model=body["model"], messages=body["messages"], extra_body=body
+            ) as response:
+                # The client's own limit is for each read, which a trickle never reaches.
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if time.monotonic() > deadline:
+                        raise late
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise Fault("invalid reply", f"it is over {MAX_REPLY_BYTES >> 20} MiB")
+        except (openai.APITimeoutError, httpx2.TimeoutException):
+            raise late from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            raise Fault("no connection", self.without_key(str(error.__cause__ or error))) from None
+        except openai.APIStatusError as error:
+            status = error.status_code
+            said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            raise Fault(
+                f"HTTP {status}",
+                "redirects are not followed" if status < 400 else self.without_key(str(said or "")),
+                final=status < 500 and status not in (408, 409, 429),
+                wait=retry_after(error.response.headers.get("Retry-After", "")),
+            ) from None
+        return bytes(content)
+
+
+def retry_after(header: str) -> float | None:
+    """The header gives seconds or a date."""
+    try:
+        seconds = float(header)
+    except ValueError:
+        try:
+            moment = parsedate_to_datetime(header)
+        except (ValueError, OverflowError):
+            return None
+        seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    return max(0.0, seconds) if math.isfinite(seconds) else None
