@@ -1,5 +1,6 @@
 """The second stage: each statement's few nearest neighbours, so that the judge's work grows linearly."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,49 +10,50 @@ from numpy.typing import NDArray
 
 from engramlint.archive.engram import Engram
 from engramlint.meaning.gates import EngramGate
+from engramlint.meaning.similarity import Similarities, Vectors
 from engramlint.meaning.statements import Statement
 from engramlint.meaning.wording import overlap
 
 NEIGHBOURS = 3
-MIN_SIMILARITY = 0.78
-"""Unrelated lines have about 0.7 with this embedder."""
 _SHORTLIST = 48
 _NEAR_COPY = 0.7
 _PER_FAMILY = 2
 _COPIES_IN_REACH = 4
-_CELLS_PER_BLOCK = 8_000_000
 
-Vectors = NDArray[np.float32]
+# In a crowded domain every line has near neighbours, and only one that stands out from the crowd is about
+# the same thing. So between these sizes the least similarity, and the lead over the crowd, rise.
+_SPARSE, _CROWDED = 200, 3200
+_FLOOR = (0.75, 0.87)
+_LEAD = (0.0, 0.035)
+_CROWD = slice(6, 16)
+_STANDS_OUT_ANYHOW = 1.03
 
 
 class Candidate(NamedTuple):
     first: Statement
     second: Statement
     similarity: float
+    """The cosine of their embeddings."""
     rank: int
     """0 where one line is the other's nearest."""
-
-
-def as_matrix(vectors: Sequence[bytes]) -> Vectors:
-    matrix = np.frombuffer(b"".join(vectors), np.float16).reshape(len(vectors), -1)
-    return matrix.astype(np.float32)
 
 
 def find_candidates(
     statements: Sequence[Statement], vectors: Vectors, gate: EngramGate, focus: Sequence[int] | None = None
 ) -> list[Candidate]:
     """With `focus`, exactly those of the pairs in which one of these statements takes part."""
-    search = _Search(statements, vectors, gate)
+    similarities = Similarities(statements, vectors)
+    search = _Search(statements, similarities, gate)
     wanted = None if focus is None else set(focus)
-    pairs: dict[tuple[int, int], tuple[int, float]] = {}
+    ranks: dict[tuple[int, int], int] = {}
     for row, shortlist in search.shortlists(search.rows_near(focus)):
         for rank, other in enumerate(_diverse(statements, row, shortlist)):
             key = (min(row, other), max(row, other))
-            if (wanted is None or not wanted.isdisjoint(key)) and rank < pairs.get(key, (NEIGHBOURS,))[0]:
-                pairs[key] = (rank, float(vectors[key[0]] @ vectors[key[1]]))
+            if wanted is None or not wanted.isdisjoint(key):
+                ranks[key] = min(rank, ranks.get(key, rank))
     return [
-        Candidate(statements[first], statements[second], similarity, rank)
-        for (first, second), (rank, similarity) in sorted(pairs.items())
+        Candidate(statements[first], statements[second], similarities.cosine(first, second), rank)
+        for (first, second), rank in sorted(ranks.items())
     ]
 
 
@@ -72,13 +74,12 @@ def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int]) ->
 
 
 class _Search:
-    """Exact search, a block of rows at a time, among the statements that pass the engram gate."""
+    """Exact search among the statements that pass the engram gate."""
 
-    def __init__(self, statements: Sequence[Statement], vectors: Vectors, gate: EngramGate) -> None:
+    def __init__(self, statements: Sequence[Statement], similarities: Similarities, gate: EngramGate) -> None:
         self._statements = statements
-        self._vectors = vectors
+        self._similarities = similarities
         self._gate = gate
-        self._block = max(1, _CELLS_PER_BLOCK // len(statements))
         self._spans: dict[Engram, slice] = {}
         for index, statement in enumerate(statements):
             first = self._spans.get(statement.engram, slice(index, None)).start
@@ -87,37 +88,40 @@ class _Search:
             [[day.toordinal() for day in s.engram.window] for s in statements]
         ).T
         self._surplus = _surplus_copies(statements)
+        crowding = round(math.log(len(statements) / _SPARSE, _CROWDED / _SPARSE), 1)
+        self._floor, self._lead = (float(np.interp(crowding, (0, 1), ends)) for ends in (_FLOOR, _LEAD))
 
     def rows_near(self, focus: Sequence[int] | None) -> list[int]:
         """The rows that could choose a statement in focus."""
         if focus is None or len(focus) * 2 > len(self._statements):
             return list(range(len(self._statements)))
         near = np.zeros(len(self._statements), bool)
-        for start in range(0, len(focus), self._block):
-            block = self._vectors[list(focus[start : start + self._block])]
-            near |= (block @ self._vectors.T >= MIN_SIMILARITY - 1e-4).any(axis=0)
-        return [int(row) for row in np.flatnonzero(near)]
+        for _, row in self._similarities.rows(focus):
+            near |= row >= self._floor - 1e-3
+        return [int(index) for index in np.flatnonzero(near)]
 
-    def shortlists(self, rows: list[int]) -> Iterator[tuple[int, list[int]]]:
-        for start in range(0, len(rows), self._block):
-            block = rows[start : start + self._block]
-            for row, similarities in zip(block, self._vectors[block] @ self._vectors.T, strict=True):
-                self._close_gates(row, similarities)
-                near = np.flatnonzero(similarities >= MIN_SIMILARITY)
-                if len(near) > _SHORTLIST:
-                    cut = np.partition(similarities[near], -_SHORTLIST)[-_SHORTLIST]
-                    near = near[similarities[near] >= cut]
-                # Rounded, so that the order does not hang on how the product was summed.
-                order = np.argsort(-similarities[near].round(4), kind="stable")
-                yield row, near[order[:_SHORTLIST]].tolist()
+    def shortlists(self, wanted: list[int]) -> Iterator[tuple[int, list[int]]]:
+        for index, row in self._similarities.rows(wanted):
+            self._close_gates(index, row)
+            near = np.flatnonzero(row >= self._floor - self._lead)
+            if len(near) > _SHORTLIST:
+                near = near[row[near] >= np.partition(row[near], -_SHORTLIST)[-_SHORTLIST] - 1e-4]
+            # Rounded, so that the order does not hang on how the product was summed.
+            rounded = row[near].round(4)
+            order = np.argsort(-rounded, kind="stable")[:_SHORTLIST]
+            crowd = rounded[order[_CROWD]]
+            stands_out = (
+                min(crowd.mean() + self._lead, _STANDS_OUT_ANYHOW) if len(crowd) and self._lead else 0
+            )
+            yield index, near[order[rounded[order] >= max(self._floor, stands_out)]].tolist()
 
-    def _close_gates(self, row: int, similarities: Vectors) -> None:
-        engram = self._statements[row].engram
-        similarities[self._surplus] = 0
+    def _close_gates(self, index: int, row: Vectors) -> None:
+        engram = self._statements[index].engram
+        row[self._surplus] = 0
         for other in (engram, *self._gate.joined.get(engram, ())):
-            similarities[self._spans.get(other, slice(0))] = 0
+            row[self._spans.get(other, slice(0))] = 0
         if engram.valid_from or engram.valid_to:
-            similarities[(self._starts > self._ends[row]) | (self._ends < self._starts[row])] = 0
+            row[(self._starts > self._ends[index]) | (self._ends < self._starts[index])] = 0
 
 
 def _surplus_copies(statements: Sequence[Statement]) -> NDArray[np.intp]:

@@ -138,3 +138,12 @@ STOP_WORDS = word_set(
     "a an the of to in on at for by with from and or as is are be it its this that we i you our my "
     "der die das den dem des ein eine einen einem einer und oder im am an auf für von mit zu ist sind wir ich"
 )
+CONNECTIVES = word_set(
+    "when if then than them they their there which what each any all into before after so but also just "
+    "more one use instead your wenn dann als auch aber nach vor bei aus es sie"
+)
+GERMAN = word_set(
+    "der das den dem des ein eine einen einem einer und oder im auf für von mit zu zum zur ist sind wir ich "
+    "wird werden nicht kein keine nur bei aus nach um vom bis seit mein meine uns"
+)
+ENGLISH = word_set("the a of to on at for by with from and or is are be it this that we i you our my not no")

@@ -154,7 +154,8 @@ class _Work:
     def _candidates(self, embedded: list[Statement], vectors: dict[str, bytes]) -> list["Candidate"]:
         if len(embedded) < 2:
             return []
-        from engramlint.meaning.candidates import as_matrix, find_candidates
+        from engramlint.meaning.candidates import find_candidates
+        from engramlint.meaning.similarity import as_matrix
 
         in_focus = set(self._focus)
         focus = [index for index, statement in enumerate(embedded) if statement in in_focus]

@@ -79,7 +79,7 @@ def _twins(context: Context, scorer: Scorer, memo: Memo, engrams: Sequence[Engra
 def _close_pairs(paths: list[str], vectors: list[bytes]) -> list[_Twin]:
     import numpy as np
 
-    from engramlint.meaning.candidates import as_matrix
+    from engramlint.meaning.similarity import as_matrix
 
     matrix = as_matrix(vectors)
     similarities = (matrix @ matrix.T).round(4)
