@@ -84,7 +84,9 @@ class Scorer:
         scores: dict[TextPair, float] = {}
         size = self._batch_size(_PAIRS_PER_BATCH)
         for start in range(0, len(pairs), size):
-            if not self.seconds_left:
+            # A change's likeliest pairs are read even if embedding took all the time.
+            is_owed = self._request.known_lines is not None and not (self.pairs_scored or self.failure)
+            if not (self.seconds_left or is_owed):
                 break
             batch = pairs[start : start + size]
             try:
