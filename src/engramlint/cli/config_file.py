@@ -89,7 +89,7 @@ class _File:
         parent, value = way[-2:]
         start, end = self._entry(value), self._end(value)
         if parent.style != "{":
-            return start - value.column + 1, self._line_end(end) + 1, ""
+            return self._line_start(value.line), self._line_end(end) + 1, ""
         if later := [self._entry(other) for other in parent.mapping.values() if self._entry(other) > start]:
             return start, min(later), ""
         if earlier := [self._end(other) for other in parent.mapping.values() if other is not value]:
@@ -109,7 +109,7 @@ class _File:
         parent = way[-1]
         if parent.mapping:
             last = max(parent.mapping.values(), key=self._entry)
-            indent = self._lines[last.line - 1][: last.column - 1]
+            indent = self._text[self._line_start(last.line) : self._entry(last)]
         else:
             indent = " " * (parent.column + 1) if len(way) > 1 else ""
         entry = "\n".join(f"{indent}{'  ' * depth}{self._written(name)}:" for depth, name in enumerate(names))
@@ -134,8 +134,15 @@ class _File:
     def _is_left_empty(self, way: Sequence[Value]) -> bool:
         return way[-1].data is None and way[-1].start == way[-1].end and way[-2].style != "{"
 
+    def _line_start(self, line: int) -> int:
+        return sum(len(text) + 1 for text in self._lines[: line - 1])
+
     def _offset(self, position: Position) -> int:
-        return sum(len(line) + 1 for line in self._lines[: position[0] - 1]) + position[1] - 1
+        """The reader counts a tab in the indentation as two spaces."""
+        line, column = position
+        text = "".join(self._lines[line - 1 : line])
+        indent = text[: len(text) - len(text.lstrip(" \t"))]
+        return self._line_start(line) + max(0, column - 1 - len(indent.expandtabs(2)) + len(indent))
 
     def _entry(self, value: Value) -> int:
         return self._offset((value.line, value.column))

@@ -71,7 +71,8 @@ def _after_scan(
     archive: Archive, settings: Settings, request: Request, report: Report, watching: bool
 ) -> Outcome:
     """One plugin at a time, so that a broken one is named and the others still run."""
-    manager, delays = installed().manager, []
+    manager = installed().manager
+    delays: list[float] = []
     for implementation in manager.hook.engramlint_after_scan.get_hookimpls():
         others = manager.get_plugins() - {implementation.plugin}
         call = manager.subset_hook_caller("engramlint_after_scan", others)
