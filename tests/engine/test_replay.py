@@ -108,6 +108,12 @@ def test_a_file_that_is_not_listed_still_counts(vault):
     assert vault.write({".old/plan.txt": ""}).places() == []
 
 
+def test_a_rule_s_options_count(vault):
+    assert vault.write({"a.md": "---\nvalid_to: 2027-01-20\n---\n"}).places() == []
+    assert vault.write({".engramlint.yaml": "rules: {V012: {days: 30}}"}).places() == [("V012", "a.md", 2)]
+    assert vault.write({".engramlint.yaml": "rules: {V012: {days: 3}}"}).places() == []
+
+
 def test_a_rule_that_crashed_is_run_again(vault, monkeypatch):
     vault.write({"a.md": "[[b]]"})
     with monkeypatch.context() as patch:

@@ -6,12 +6,13 @@ from urllib.parse import unquote
 
 from engramlint.archive.parts import Link, Observation
 from engramlint.archive.text import Positions
+from engramlint.regex import lazy
 
-WIKILINK = re.compile(r"\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\]")
-_CATEGORY = re.compile(r"\[([^\[\]^][^\[\]]*+)\](?![(\[])")
-_TAG = re.compile(r"#[A-Za-z0-9_/-]+")
-_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-_IGNORE = re.compile(
+WIKILINK = lazy(r"\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\]")
+_CATEGORY = lazy(r"\[([^\[\]^][^\[\]]*+)\](?![(\[])")
+_TAG = lazy(r"#[A-Za-z0-9_/-]+")
+_EXTERNAL = lazy(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_IGNORE = lazy(
     r"""
     <!-- \s*+ engramlint: \s*+ ignore\b (?P<codes> (?: [\w\s,] | -(?!-) ){0,300}+ )
     (?: (?: [:(] | --\s ) [^<>]{0,300}? )?      # a reason
@@ -19,8 +20,8 @@ _IGNORE = re.compile(
     """,
     re.VERBOSE,
 )
-_NEXT_TEXT = re.compile(r"\s*+(?:<!--[^<>]{0,700}?-->\s*+){0,10}+(?=\S)")
-_NOT_A_NAME = re.compile(
+_NEXT_TEXT = lazy(r"\s*+(?:<!--[^<>]{0,700}?-->\s*+){0,10}+(?=\S)")
+_NOT_A_NAME = lazy(
     r"""
       ^:.*:$                                    # [[:space:]]
     | \{\{ | <% | \$\{ | \$(?:FOAM|TM)_         # a placeholder

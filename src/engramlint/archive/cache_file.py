@@ -42,8 +42,11 @@ def unpack(data: bytes | memoryview) -> Any:
 @cache
 def code_version(*packages: str) -> bytes:
     """Changes with the source of these packages of ours, and with Python, whose Unicode tables they use."""
-    top = Path(__file__).parent.parent
-    files = sorted(str(file) for package in packages for file in (top / package).rglob("*.py"))
+    top = os.path.dirname(os.path.dirname(__file__))
+    folders = (listing for package in packages for listing in os.walk(os.path.join(top, package)))
+    files = sorted(
+        os.path.join(at, name) for at, _, names in folders for name in names if name.endswith(".py")
+    )
     sources = (read_regular_file(file, _MAX_BYTES) for file in files)
     return hashlib.sha256(sys.version.encode() + b"".join(sources)).digest()
 

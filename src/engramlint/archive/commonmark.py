@@ -17,15 +17,16 @@ from engramlint.archive.limits import (
 )
 from engramlint.archive.parts import Block
 from engramlint.archive.text import Positions
+from engramlint.regex import lazy
 
 # After a tab, the parser has an item start at the end of the line before.
-ITEM_MARKER = re.compile(r"[ \t\n>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
+ITEM_MARKER = lazy(r"[ \t\n>]*+(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$)", re.MULTILINE)
 _OPENS_BLOCK = r"[ \t]*+(?:>|(?:[-*+]|\d{1,9}[.)])[ \t]|\[\^[^\]\n]++\]:)"
 _NOT_A_RULE = r"(?![- \t]*+$|[* \t]*+$)"
-_DEEP_LINE = re.compile(rf"^{_NOT_A_RULE}(?:{_OPENS_BLOCK}){{{MAX_MARKDOWN_NESTING + 1}}}", re.MULTILINE)
+_DEEP_LINE = lazy(rf"^{_NOT_A_RULE}(?:{_OPENS_BLOCK}){{{MAX_MARKDOWN_NESTING + 1}}}", re.MULTILINE)
 _QUICK_AT_ANY_DEPTH = 10_000
-_NON_ASCII = re.compile(r"[^\0-\x7f]")
-_HEADING_ID = re.compile(r"\{#[^{}]*+\}$")
+_NON_ASCII = lazy(r"[^\0-\x7f]")
+_HEADING_ID = lazy(r"\{#[^{}]*+\}$")
 _LEVELS = {f"H{level}": level for level in range(1, 7)}
 
 

@@ -9,10 +9,11 @@ from engramlint.archive.limits import MAX_LINKS, too_many
 from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES, Body, Heading, Link, Observation, Problem
 from engramlint.archive.profiles import Profile
 from engramlint.archive.text import Positions
+from engramlint.regex import lazy
 
-_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
-_ENDS_BULLET = re.compile(
+_FENCE = lazy(r" {0,3}(`{3,}+|~{3,}+)")
+_HEADING = lazy(r" {0,3}(#{1,6})(?:[ \t]|$)")
+_ENDS_BULLET = lazy(
     r"""
     \s*+ (?: $ | [><|] | \#{1,6} (?:\s|$)
            | (?: [-*+] | \d++[.)] ) (?:\s|$)        # a list item
@@ -21,8 +22,8 @@ _ENDS_BULLET = re.compile(
     """,
     re.VERBOSE,
 )
-_BACKTICKS = re.compile(r"`+")
-_MARKDOWN_LINK = re.compile(
+_BACKTICKS = lazy(r"`+")
+_MARKDOWN_LINK = lazy(
     r"""
     (?P<image> !? ) \[ [^\[\]\n]*+ \] \( [ \t]*+
     (?: < (?P<bracketed> [^<>\n]*+ ) > | (?P<bare> (?: [^()\s] | \( [^()\s]*+ \) )*+ ) )
@@ -31,8 +32,8 @@ _MARKDOWN_LINK = re.compile(
     """,
     re.VERBOSE,
 )
-_WIKI_RELATION = re.compile(r'- \s*+(?:"([^"]++)"|([^\s:\["][^\s\[]*+))\s*+(?=\[\[)')
-_MARKDOWN_RELATION = re.compile(r'- \s*+(?:"([^"]++)"|([a-z][a-z0-9_-]*+))\s++(?=\[[^\[])')
+_WIKI_RELATION = lazy(r'- \s*+(?:"([^"]++)"|([^\s:\["][^\s\[]*+))\s*+(?=\[\[)')
+_MARKDOWN_RELATION = lazy(r'- \s*+(?:"([^"]++)"|([a-z][a-z0-9_-]*+))\s++(?=\[[^\[])')
 
 
 def unfenced(lines: list[str], *, strict: bool = True) -> Iterator[str | None]:

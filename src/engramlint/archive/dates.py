@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime
 
 from engramlint.archive.text import composed
+from engramlint.regex import lazy
 
 _MONTH_NAMES = (
     "january jan januar jänner",
@@ -21,9 +22,9 @@ _MONTH_NAMES = (
 )
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
-_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
-_INSTANT = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d):(\d\d)(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
-_TIME = re.compile(
+_ISO = lazy(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
+_INSTANT = lazy(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d):(\d\d)(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
+_TIME = lazy(
     r"""
     (?: (?<=\d)t | ,? [ ]+ (?: at[ ] | um[ ] )? )
     (?: \d{1,2} : \d\d (?: :\d\d (?: [.,]\d+ )? )? | (?<=t) \d{2,6} )
@@ -32,8 +33,8 @@ _TIME = re.compile(
     """,
     re.VERBOSE,
 )
-_WEEKDAY = re.compile(r"(?:mo|tue|wed|thu|fr|sa|sun|di|mi|do|so)[a-z]*\.?,? +(?:den )?")
-_FIELDS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
+_WEEKDAY = lazy(r"(?:mo|tue|wed|thu|fr|sa|sun|di|mi|do|so)[a-z]*\.?,? +(?:den )?")
+_FIELDS = lazy(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 _DASHES = str.maketrans("‐‑–—−", "-----")
 
 

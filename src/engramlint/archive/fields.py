@@ -1,7 +1,6 @@
 """The meaning of frontmatter keys under a profile."""
 
 import math
-import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from functools import lru_cache
@@ -14,6 +13,7 @@ from engramlint.archive.profiles import Profile
 from engramlint.archive.status import classify_status
 from engramlint.archive.text import composed, key_form
 from engramlint.archive.values import Value
+from engramlint.regex import lazy
 
 _OPEN_ENDED = frozenset(
     {"", "never", "none", "n/a", "na", "no", "false", "tbd", "tba", "unknown", "open", "ongoing", "present"}
@@ -22,8 +22,8 @@ _OPEN_ENDED = frozenset(
 )
 # Under these keys people also put a name or a yes.
 _NOT_ONLY_DATES = frozenset({"reviewby", "expires"})
-_TAG_SEPARATOR = re.compile(r",|(?<!\s)\s++(?=#)")
-_DIGIT = re.compile(r"\d")
+_TAG_SEPARATOR = lazy(r",|(?<!\s)\s++(?=#)")
+_DIGIT = lazy(r"\d")
 
 
 @lru_cache(maxsize=1024)

@@ -6,16 +6,17 @@ from typing import NamedTuple
 from engramlint.archive.limits import MAX_FRONTMATTER_CHARACTERS, Unreadable
 from engramlint.archive.parts import Frontmatter, Problem
 from engramlint.archive.values import Value
+from engramlint.regex import lazy
 
-_OPENING = re.compile(r"(?:[ \t]*+\n)*+[ \t]{0,3}([-+{].*)\n")
-_KEY_LINE = re.compile(
+_OPENING = lazy(r"(?:[ \t]*+\n)*+[ \t]{0,3}([-+{].*)\n")
+_KEY_LINE = lazy(
     r"""
     (?: [ \t]*+ (?:\#.*)? \n )*+                    # blank lines and comments
     [ \t]* ["']? (?P<key> [^\W\d] [\w\u0300-\u036f -]{0,60} ) ["']? (?: :\s | [ \t]*= )
     """,
     re.VERBOSE,
 )
-_SECOND_BLOCK = re.compile(
+_SECOND_BLOCK = lazy(
     r"""
     (?: [ \t]*+\n )*+
     ( ---[ \t]*\n

@@ -9,16 +9,17 @@ from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
 from engramlint.archive.limits import MAX_NESTING, Unreadable, too_deep
 from engramlint.archive.values import Position, Repeat, TreeBuilder, Value, syntax_error
+from engramlint.regex import lazy
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # YAML 1.1 breaks lines at these, which would shift every later position.
-_FALSE_BREAKS = re.compile("[\x85\u2028\u2029]")
-_TOML_KEY = re.compile(r"""[ \t]*(?P<table>\[+)?["']?(?P<key>[\w -]*?\w)["']?[ \t]*(?:=[ \t]*|[.\]])""")
-_TOML_DEEP_KEY = re.compile(
+_FALSE_BREAKS = lazy("[\x85\u2028\u2029]")
+_TOML_KEY = lazy(r"""[ \t]*(?P<table>\[+)?["']?(?P<key>[\w -]*?\w)["']?[ \t]*(?:=[ \t]*|[.\]])""")
+_TOML_DEEP_KEY = lazy(
     rf"""(?: \. [ \t]*+ (?: [\w-]++ | "(?:[^"\\\n]|\\.)*+" | '[^'\n]*+' ) [ \t]*+ ){{{MAX_NESTING}}}""",
     re.VERBOSE,
 )
-_TOML_SCALAR = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*'|[^#]*[^#\s]""")
+_TOML_SCALAR = lazy(r""""(?:[^"\\]|\\.)*+"|'[^']*'|[^#]*[^#\s]""")
 
 
 class Loaded(NamedTuple):

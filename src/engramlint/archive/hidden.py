@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from engramlint.regex import lazy
+
 Span = tuple[int, int]
 
 # Openers and closers: HTML, Obsidian, Templater, MDX, Liquid, Hugo and Logseq.
@@ -17,9 +19,9 @@ _COMMENTS = {
     "#+BEGIN_SRC": "#+END_SRC",
     "#+BEGIN_QUERY": "#+END_QUERY",
 }
-_COMMENT_OPENER = re.compile("|".join(map(re.escape, _COMMENTS)))
+_COMMENT_OPENER = lazy("|".join(map(re.escape, _COMMENTS)))
 _ELEMENTS = {f"<{name}": f"</{name}>" for name in ("pre", "code", "script", "style")}
-_ELEMENT_OPENER = re.compile(r"<(?:pre|code|script|style)\b")
+_ELEMENT_OPENER = lazy(r"<(?:pre|code|script|style)\b")
 
 
 def comments(text: str) -> list[Span]:

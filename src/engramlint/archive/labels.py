@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from engramlint.archive.text import Positions
 from engramlint.archive.values import Value
+from engramlint.regex import lazy
 
-_LABEL_LINE = re.compile(
+_LABEL_LINE = lazy(
     r"""
     ^ (?: >[ ]? )? [ ]? (?: [-*+][ \t]++ )?                 # not nested: that would be about a list item
     [*_]{0,2} (?P<key> [^\W\d_] [\w\u0300-\u036f -]{0,40}? ) [*_]{0,2} [ \t]*+
@@ -15,20 +16,18 @@ _LABEL_LINE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_LABEL_ROW = re.compile(
+_LABEL_ROW = lazy(
     r"""
     ^ \| [ \t*]*+ (?P<key> status | date | datum ) [ \t*:]*+ \| [ \t]*+
     (?= [^|\n]++ \| [ \t]*+ $ (?! \n \| [ :]*+ - ) )        # two columns, and not the table's header
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_STATUS_HEADING = re.compile(
+_STATUS_HEADING = lazy(
     r"[#\s]*+ (?: \d++\. [ \t]*+ )? [^\w\n]{0,4}? [*_]*+ status [*_ \t]*+ (?: : [*_ \t]*+ | [ \t#]*+ $ )",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_SECTION_TEXT = re.compile(
-    r"[\s>]*+(?:[-*+][ \t]++)?(?:\*\*status\*?\*?:\*?\*?[ \t]*+)?(?=[^#|])", re.IGNORECASE
-)
+_SECTION_TEXT = lazy(r"[\s>]*+(?:[-*+][ \t]++)?(?:\*\*status\*?\*?:\*?\*?[ \t]*+)?(?=[^#|])", re.IGNORECASE)
 # With one colon, any other label is more likely about the note's subject than about the note.
 _PLAIN_LABELS = frozenset({"status", "date", "datum", "created", "erstellt"})
 _METADATA_HEADINGS = frozenset({"metadata", "meta", "metadaten"})

@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,6 +30,8 @@ def load_archive(
         survey = Survey(source, layout)
         domains = {domain: _equal_domain(domain, like) for domain in survey.domains}
         cache = ParseCache(source.root) if use_cache and not like else None
+        # An editor's buffer is never seen twice, so its results are not worth keeping.
+        keeps_results = bool(use_cache and not isinstance(source, Overlay) and (not like or like.keys))
         key_of = Keys().of
         engrams: dict[str, Engram] = {}
         keys: dict[str, bytes] = {}
@@ -47,9 +48,9 @@ def load_archive(
             # A file that could not be opened has no content either, so an empty one is parsed anew.
             if known and known.domain is domain and known.content == content and (content or known.readable):
                 engrams[path] = known
-                keys[path] = (like and like.keys.get(path)) or key_of(path, content, domain)
+                keys[path] = like.keys[path] if like and keeps_results else b""
                 continue
-            if use_cache:
+            if cache or keeps_results:
                 keys[path] = key_of(path, content, domain)
             if cache and (record := cache.get(keys[path])):
                 engrams[path] = StoredEngram.of(path, domain, content, record)
@@ -63,8 +64,7 @@ def load_archive(
             cache.save()
         notes = [engrams[path] for path, _ in survey.notes]
         archive = Archive(source, list(domains.values()), survey.files, notes, survey.remarks)
-        # An editor's buffer is never seen twice.
-        if use_cache and not isinstance(source, Overlay):
+        if keeps_results:
             archive.keys = keys
     return archive
 
@@ -98,7 +98,7 @@ def gc_paused() -> Iterator[None]:
 
 def _parse_all(jobs: list[_Job]) -> list[Record]:
     # Only a fork starts fast enough, and only a single-threaded process on Linux can fork safely.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1 and "onnxruntime" not in sys.modules
+    can_fork = sys.platform == "linux" and _is_alone() and "onnxruntime" not in sys.modules
     size = sum(len(content) for _, content, _ in jobs)
     workers = (
         min(len(os.sched_getaffinity(0)), size // _BYTES_WORTH_A_WORKER, _MAX_WORKERS) if can_fork else 1
@@ -116,6 +116,11 @@ def _parse_all(jobs: list[_Job]) -> list[Record]:
         finally:
             _forked_jobs.clear()
     return [record_of(read_fields(*job)) for job in jobs]
+
+
+def _is_alone() -> bool:
+    threading = sys.modules.get("threading")
+    return threading is None or threading.active_count() == 1
 
 
 def _parse_forked(index: int) -> Record:

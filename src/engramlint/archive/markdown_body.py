@@ -10,10 +10,11 @@ from engramlint.archive.parts import Body, Heading, Link, Observation, Problem
 from engramlint.archive.profiles import Profile
 from engramlint.archive.supersession import Declarations, relation_of
 from engramlint.archive.text import Positions
+from engramlint.regex import lazy
 
 # A sign, a checkbox's single character, a timecode, or a remark in parentheses.
-_NOT_A_CATEGORY = re.compile(r"\W|.$|[\d\W]++$|[^()]*+[()]")
-_RELATION = re.compile(
+_NOT_A_CATEGORY = lazy(r"\W|.$|[\d\W]++$|[^()]*+[()]")
+_RELATION = lazy(
     r"""(?: "([^"\n]{1,80})" | '([^'\n]{1,80})' | (\w[\w-]{0,80}) ) (?: ::? )? [ \t]++ (?=\[)""", re.VERBOSE
 )
 

@@ -1,15 +1,20 @@
 """Indexes from the names by which notes are linked to the notes themselves."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from urllib.parse import unquote
 
 from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.text import fold, norm, slug, without_suffix
+from engramlint.regex import lazy
 
-_NUMBERED = re.compile(r"(adr[-_ ]?)?#?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
-_DECISION_FOLDER = re.compile("adr|decision|entscheidung", re.IGNORECASE)
-_HYPHENS = re.compile("--+")
+_NUMBERED = lazy(r"(adr[-_ ]?)?#?(\d{1,6})(?![^\W_]|-\d\d-\d\d)", re.IGNORECASE)
+_DECISION_FOLDER = lazy("adr|decision|entscheidung", re.IGNORECASE)
+_HYPHENS = lazy("--+")
+_SEARCHES_WORTH_AN_INDEX = 30
+_WORDS = 4
 
 
 def tails(path: str) -> list[str]:
@@ -78,40 +83,54 @@ def _rank(engram: Engram) -> tuple[bool, bool, bool, int]:
     return engram.is_history, engram.is_template, engram.is_retired, engram.path.count("/")
 
 
+def _all_names(engram: Engram) -> str:
+    """Holds each word of each of the engram's lenient keys, but for its number."""
+    names = (engram.path, unquote(engram.path), engram.permalink, engram.title, *engram.aliases)
+    return fold("\n".join(names)).replace("'", "")
+
+
 class Names:
-    """Each index is built when a link first needs it."""
+    """The first few names are searched for. Each index is built when more links need it."""
 
     def __init__(self, engrams: Sequence[Engram]) -> None:
-        self._places = {engram: place for place, engram in enumerate(sorted(engrams, key=_rank))}
-        self._by_domain: dict[Domain, list[Engram]] = {}
-        for engram in self._places:
+        self._by_domain: dict[Domain | None, list[Engram]] = {None: sorted(engrams, key=_rank)}
+        for engram in self._by_domain[None]:
             self._by_domain.setdefault(engram.domain, []).append(engram)
         self._indexes: dict[tuple[Domain | None, str, bool, bool], dict[str, Engram]] = {}
+        self._searched: dict[tuple[str, Domain | None, str, bool, bool], dict[str, Engram]] = {}
+        self._shortlists: dict[Domain | None, dict[str, list[Engram]]] = defaultdict(dict)
 
     def find(
         self, name: str, tiers: Iterable[str], domain: Domain | None, *, strict: bool, last: bool = False
     ) -> Engram | None:
         """In any domain if none is given. `last` picks the least likely of several namesakes."""
         for tier in tiers:
-            key = (_EXACT if strict else _LENIENT)[tier][1](name)
-            if found := self._index(domain, tier, strict, last).get(key):
+            keys_of, key_for = (_EXACT if strict else _LENIENT)[tier]
+            index = self._indexes.get((domain, tier, strict, last))
+            if index is None:
+                index = self._searched.get((name, domain, tier, strict, last))
+            if index is None:
+                few = None if strict or tier == "number" else self._shortlist(name, domain)
+                engrams = (self._by_domain.get(domain, []) if few is None else few)[:: 1 if last else -1]
+                index = {key: engram for engram in engrams for key in keys_of(engram) if key}
+                if few is None:
+                    self._indexes[domain, tier, strict, last] = index
+                else:
+                    self._searched[name, domain, tier, strict, last] = index
+            if found := index.get(key_for(name)):
                 return found
         return None
 
-    def _index(self, domain: Domain | None, tier: str, strict: bool, last: bool) -> dict[str, Engram]:
-        index = self._indexes.get((domain, tier, strict, last))
-        if index is not None:
-            return index
-        if domain:
-            keys_of = (_EXACT if strict else _LENIENT)[tier][0]
-            engrams = self._by_domain.get(domain, [])[:: 1 if last else -1]
-            index = {key: engram for engram in engrams for key in keys_of(engram) if key}
-        else:
-            index, places = {}, self._places
-            for part in (self._index(each, tier, strict, last) for each in self._by_domain):
-                shared = part.keys() & index.keys()
-                kept = {key: index[key] for key in shared if (places[index[key]] < places[part[key]]) != last}
-                index |= part
-                index |= kept
-        self._indexes[domain, tier, strict, last] = index
-        return index
+    def _shortlist(self, name: str, domain: Domain | None) -> list[Engram] | None:
+        """The engrams whose names hold the longest words of this one; None where an index is quicker."""
+        known = self._shortlists[domain]
+        if name not in known and len(known) < _SEARCHES_WORTH_AN_INDEX and name.isascii():
+            engrams, texts = self._by_domain.get(domain, []), self._texts
+            for word in sorted(set(norm(_loose_slug(name)).split()), key=len, reverse=True)[:_WORDS]:
+                engrams = [engram for engram in engrams if word in texts[engram]]
+            known[name] = engrams
+        return known.get(name)
+
+    @cached_property
+    def _texts(self) -> dict[Engram, str]:
+        return {engram: _all_names(engram) for engram in self._by_domain[None]}

@@ -13,8 +13,9 @@ from engramlint.archive.profiles import Profile
 from engramlint.archive.properties import property_links
 from engramlint.archive.status import classify_status
 from engramlint.archive.text import composed, decode, plain_spaces, slug, unify_line_ends, without_suffix
+from engramlint.regex import lazy
 
-_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_CONFLICT_MARKER = lazy(r"^<{7} ", re.MULTILINE)
 _HEAD_BYTES = 4096
 
 _Fields = dict[str, Any]

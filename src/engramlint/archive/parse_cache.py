@@ -15,7 +15,8 @@ from engramlint.archive.parts import Heading, Link, Observation
 Record = dict[str, Any]
 
 _REQUIRED = frozenset({"title", "permalink", "status"})
-_DEFAULTS = {name: field.default for name, field in Engram.__dataclass_fields__.items()} | {"ignores": {}}
+_DEFAULTS: Record = {name: field.default for name, field in Engram.__dataclass_fields__.items()}
+_DEFAULTS["ignores"] = {}
 # Rows are packed as plain tuples, which pickle handles without calling Python.
 _ROWS = {"headings": Heading, "links": Link, "observations": Observation}
 _PACKED = {name: f"packed_{name}" for name in (*_ROWS, "frontmatter")}

@@ -7,7 +7,9 @@ repository is untrusted. Here each wildcard takes its first fit and never gives 
 import re
 from collections.abc import Iterable
 
-_TOKEN = re.compile(
+from engramlint.regex import lazy
+
+_TOKEN = lazy(
     r"""
       \*++ | \\.
     | \[ [!^]?+ \]?+ (?: \[:[a-z]++:\] | \\. | [^\]] )*+ \]    # a set of characters
@@ -15,7 +17,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SET_MEMBER = re.compile(r"\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_SET_MEMBER = lazy(r"\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
 _CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",

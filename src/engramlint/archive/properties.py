@@ -1,6 +1,5 @@
 """Links in frontmatter values: supersession keys, a status that names a note, and wikilink properties."""
 
-import re
 from collections.abc import Iterator
 
 from engramlint.archive.bullets import WIKILINK, markdown_link, wikilink
@@ -9,9 +8,10 @@ from engramlint.archive.profiles import Profile
 from engramlint.archive.supersession import ADR_NUMBER, IS_PARTIAL, Declarations, relation_of
 from engramlint.archive.text import Positions
 from engramlint.archive.values import Value
+from engramlint.regex import lazy
 
-_INLINE_LINK = re.compile(r"\[[^\[\]]*+\]\(<?([^()<>]++)>?\)")
-_SEPARATOR = re.compile(r",|\b(?:and|und)\b")
+_INLINE_LINK = lazy(r"\[[^\[\]]*+\]\(<?([^()<>]++)>?\)")
+_SEPARATOR = lazy(r",|\b(?:and|und)\b")
 _NOTHING = frozenset({"", "-", "–", "—", "none", "n/a", "na", "false", "no", "tbd", "keine", "nothing"})
 
 

@@ -5,17 +5,18 @@ from functools import lru_cache
 
 from engramlint.archive.profiles import Profile
 from engramlint.archive.text import fold
+from engramlint.regex import lazy
 
-_SORT_PREFIX = re.compile(r"^[\W\d_]+")
-_TEMPLATE_NAME = re.compile(r"(?:_|(?:adr|\d+|x+|n+)[-_ ])*+(?:template|vorlage)|.*\.template|templates\..+")
+_SORT_PREFIX = lazy(r"^[\W\d_]+")
+_TEMPLATE_NAME = lazy(r"(?:_|(?:adr|\d+|x+|n+)[-_ ])*+(?:template|vorlage)|.*\.template|templates\..+")
 # `{{ site.x }}` and Templater's `<%+ x %>` are filled in when a finished note is shown.
 _PLACEHOLDER = r"(?:\{\{(?![ ]*+(?:site|page|config)\.|[<%])[^{}\n]*+\}\}|<%(?!\+)|\$\{?(?:FOAM|TM|CURRENT)_)"
-_TEMPLATE_HEAD = re.compile(
+_TEMPLATE_HEAD = lazy(
     rf"""\A<%(?!\+) | ^foam_template: | ^type:[ ]*template$ | ^title:[ \t]*+["']?{_PLACEHOLDER}""",
     re.MULTILINE | re.VERBOSE,
 )
-_PLACEHOLDER_VALUE = re.compile(rf"""^[\w-]++:[ \t]*+["']?{_PLACEHOLDER}""", re.MULTILINE)
-_PLACEHOLDER_TITLE = re.compile(_PLACEHOLDER)
+_PLACEHOLDER_VALUE = lazy(rf"""^[\w-]++:[ \t]*+["']?{_PLACEHOLDER}""", re.MULTILINE)
+_PLACEHOLDER_TITLE = lazy(_PLACEHOLDER)
 
 
 @lru_cache(maxsize=4096)

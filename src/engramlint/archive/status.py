@@ -1,16 +1,16 @@
 """What a status, written as free text, says about a note."""
 
-import re
 from functools import lru_cache
 from typing import cast
 
 from engramlint.archive.parts import Status, StatusClass
 from engramlint.archive.profiles import Profile
 from engramlint.archive.text import fold
+from engramlint.regex import lazy
 
-_STRUCK = re.compile(r"~~[^~]*~~")
-_WORD = re.compile(r"[^\W\d_]+")
-_IN_PART = re.compile(r"(?:in part|partly|partially|teilweise)\b")
+_STRUCK = lazy(r"~~[^~]*~~")
+_WORD = lazy(r"[^\W\d_]+")
+_IN_PART = lazy(r"(?:in part|partly|partially|teilweise)\b")
 _LONGEST_PHRASE = 4
 
 

@@ -16,10 +16,11 @@ from engramlint.archive.profiles import Profile
 from engramlint.archive.status import is_status_word
 from engramlint.archive.text import Positions
 from engramlint.archive.text import key_form as key_form
+from engramlint.regex import lazy
 
 _PARTIAL = r"part(?:ly|ially|ial|s)|in[ _]part|teilweise"
-IS_PARTIAL = re.compile(rf"(?<![^\W_])(?:{_PARTIAL})(?![^\W_])", re.IGNORECASE)
-ADR_NUMBER = re.compile(r"(?:ADR[ _-]?#?(\d{1,6})|(0\d{2,5}))(?![\d/]|[.-]\d)", re.IGNORECASE)
+IS_PARTIAL = lazy(rf"(?<![^\W_])(?:{_PARTIAL})(?![^\W_])", re.IGNORECASE)
+ADR_NUMBER = lazy(r"(?:ADR[ _-]?#?(\d{1,6})|(0\d{2,5}))(?![\d/]|[.-]\d)", re.IGNORECASE)
 _DATE = r"\(?\d[\d./-]{3,10}\)?"
 _KINDS = "adr|rfc|decision|note|record|document|page|proposal|policy|entscheidung|notiz|dokument|seite"
 # What may stand before the verb. Anything else is prose that merely mentions a supersession.
@@ -37,13 +38,13 @@ _SPLIT_VERBS = {
     "durch": (SUPERSEDED_BY, re.compile(r"(?:ersetzt|abgel(?:ö|o\u0308)st)\b")),
     "löst": (SUPERSEDES, re.compile(r"ab\b")),
 }
-_BETWEEN = re.compile(rf"""(?:[ \t*_:,;&|"'(]|(?:and|und|the|(?:{_PARTIAL})(?: of)?)\b)*+""", re.IGNORECASE)
-_NEXT_LINE = re.compile(r"\n++(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)?")
-_NEXT_ITEM = re.compile(r"[^\n]*+\n(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)")
-_SENTENCE = re.compile(r"(?:[^.;\n]|\.\S){0,60}")
-_CONDITION = re.compile(r"\?|\b(?:if|once|when|proposed|planned|falls|sobald|wenn|geplant)\b", re.IGNORECASE)
-_RESTRICTION = re.compile(r"^s\b|\b(?:only|except|sections?|nur|abschnitt)\b", re.IGNORECASE)
-_SECTION_ABOUT_THE_NOTE = re.compile(
+_BETWEEN = lazy(rf"""(?:[ \t*_:,;&|"'(]|(?:and|und|the|(?:{_PARTIAL})(?: of)?)\b)*+""", re.IGNORECASE)
+_NEXT_LINE = lazy(r"\n++(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)?")
+_NEXT_ITEM = lazy(r"[^\n]*+\n(?P<indent>[ \t]*+)(?P<marker>[-*+][ \t]++)")
+_SENTENCE = lazy(r"(?:[^.;\n]|\.\S){0,60}")
+_CONDITION = lazy(r"\?|\b(?:if|once|when|proposed|planned|falls|sobald|wenn|geplant)\b", re.IGNORECASE)
+_RESTRICTION = lazy(r"^s\b|\b(?:only|except|sections?|nur|abschnitt)\b", re.IGNORECASE)
+_SECTION_ABOUT_THE_NOTE = lazy(
     r"status|relat|link|see also|reference|more info|supers|superc|beziehung|verweis|siehe", re.IGNORECASE
 )
 
@@ -79,7 +80,7 @@ def _stems(profile: Profile, is_ascii: bool) -> frozenset[bytes]:
     alike: dict[bytes, list[bytes]] = {}
     for stem in map(_ascii, verbs):
         alike.setdefault(stem[:5], []).append(stem)
-    return frozenset(map(os.path.commonprefix, alike.values()))
+    return frozenset(os.path.commonprefix(stems) for stems in alike.values())
 
 
 @lru_cache(maxsize=32)

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from engramlint.archive.limits import Unreadable
+from engramlint.regex import lazy
 
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
@@ -18,18 +19,18 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 # Unicode's White_Space: unlike `\s`, it leaves out U+001C to U+001F.
-_WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_WHITESPACE = lazy(r"[^\S\x1c-\x1f]+")
+_NOT_ALPHANUMERIC = lazy(r"[\W_]+")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
-_SLUG_GAP = re.compile(r"[^a-z0-9/-]+")
-_SLUG_ALREADY = re.compile(r"[a-z0-9]++(?:[/-][a-z0-9]++)*+")
+_SLUG_GAP = lazy(r"[^a-z0-9/-]+")
+_SLUG_ALREADY = lazy(r"[a-z0-9]++(?:[/-][a-z0-9]++)*+")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 # In a short text, counting lines from the last place asked for beats a table of them.
 _QUICKER_TO_COUNT = 16_000
-_UNICODE_SLUG_GAP = re.compile(r"[^\w/-]+")
+_UNICODE_SLUG_GAP = lazy(r"[^\w/-]+")
 _ODD_SPACES = "\xa0\u2007\u2009\u202f\ufeff"
 # Byte sequences that are common in UTF-8 and all but impossible in Windows-1252 text.
-_CLEARLY_UTF8 = re.compile(
+_CLEARLY_UTF8 = lazy(
     rb"""
       [\xc2\xc3\xc5] [\x80-\xbf]                  # Latin letters and signs
     | \xe2 [\x80-\x9f] [\x80-\xbf] | \xf0\x9f     # punctuation, symbols and emoji

@@ -5,10 +5,11 @@ import re
 from engramlint.archive.limits import MAX_NESTING, MAX_SETTINGS_CHARACTERS, Unreadable, too_deep, too_many
 from engramlint.archive.text import decode, plain_spaces, unify_line_ends
 from engramlint.archive.values import TreeBuilder, Value, syntax_error
+from engramlint.regex import lazy
 
-_BRACKET = re.compile(r"[\[\]{}]")
-_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
-_TAB_AFTER_INDICATOR = re.compile(r"(?<=[:,-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
+_BRACKET = lazy(r"[\[\]{}]")
+_INDENT = lazy(r"^[ \t]+", re.MULTILINE)
+_TAB_AFTER_INDICATOR = lazy(r"(?<=[:,-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
 
 
 def read_yaml(content: bytes) -> Value:

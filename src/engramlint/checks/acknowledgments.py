@@ -1,14 +1,14 @@
 """Rules about `evolve_ack` entries that do not do what their author meant."""
 
-import re
 from collections.abc import Iterator
 
 from engramlint import Acknowledgment, Context, Finding, Rule
 from engramlint.checks.wording import quoted
+from engramlint.regex import lazy
 
 # Crystalline reports these, from state that only it has.
 _CRYSTALLINE_ONLY = frozenset({"V009", "V110"})
-_TWO_HASHES = re.compile(r", [0-9a-f]{64}, [0-9a-f]{64}\Z")
+_TWO_HASHES = lazy(r", [0-9a-f]{64}, [0-9a-f]{64}\Z")
 
 
 def _fault(context: Context, entry: Acknowledgment) -> str:

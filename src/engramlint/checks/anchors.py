@@ -9,28 +9,25 @@ from functools import cached_property
 
 from engramlint import Engram, fold
 from engramlint.checks.suggestions import NearNames
+from engramlint.regex import lazy
 
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_MARKUP = re.compile(
-    r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|\[\^[^\[\]]*+\]|<[^<>]*+>|\[\[[^\[\]|]*+\||\{[:#][^{}]*+\}"
-)
-_SHORTCODE = re.compile(r":[a-z0-9_+-]{1,40}:")
-_EXPLICIT_ID = re.compile(
+_NOT_ALPHANUMERIC = lazy(r"[\W_]+")
+_MARKUP = lazy(r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|\[\^[^\[\]]*+\]|<[^<>]*+>|\[\[[^\[\]|]*+\||\{[:#][^{}]*+\}")
+_SHORTCODE = lazy(r":[a-z0-9_+-]{1,40}:")
+_EXPLICIT_ID = lazy(
     r"""\b(?:id|name)[ \t]*+=[ \t]*+(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'<>]{1,200}))"""
     r"|\{:?[ \t]*+(?:\.[\w-]{1,80}[ \t]++){0,4}#([^\s{}]{1,200})|^\(([\w-]{1,200})\)=",
     re.MULTILINE,
 )
-_OTHER_HEADING = re.compile(
+_OTHER_HEADING = lazy(
     r"^(.++)\n {0,3}(?:=++|-++)[ \t]*+$|<h[1-6]\b[^<>]*+>(.{1,300}?)</h[1-6]>", re.MULTILINE
 )
-_BLOCK_ID = re.compile(r"\^([\w-]++)[ \t]*+$", re.MULTILINE)
-_FOOTNOTE_LABEL = re.compile(r"\[\^([^\[\]\s]++)\]")
-_FOOTNOTE = re.compile(r"(?:fnref|fn|footnote-ref|footnote)[:_-]?(.+)")
-_REPEAT = re.compile(r"(.+)[-_](\d{1,4})")
+_BLOCK_ID = lazy(r"\^([\w-]++)[ \t]*+$", re.MULTILINE)
+_FOOTNOTE_LABEL = lazy(r"\[\^([^\[\]\s]++)\]")
+_FOOTNOTE = lazy(r"(?:fnref|fn|footnote-ref|footnote)[:_-]?(.+)")
+_REPEAT = lazy(r"(.+)[-_](\d{1,4})")
 # The page's top, source lines, text fragments, viewers' parameters, routes and placeholders.
-_NO_HEADING = re.compile(
-    r"(?:top|readme|footnotes|l\d+(?:c\d+)?(?:-l?\d+(?:c\d+)?)?)$|:~:|[a-z]+=|[!/]|.*\{[{%]"
-)
+_NO_HEADING = lazy(r"(?:top|readme|footnotes|l\d+(?:c\d+)?(?:-l?\d+(?:c\d+)?)?)$|:~:|[a-z]+=|[!/]|.*\{[{%]")
 _GERMAN = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _SUGGESTED_FROM = 0.6
 

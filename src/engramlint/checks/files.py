@@ -1,14 +1,14 @@
 """Rules about files that cannot be read as written."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import ClassVar
 
 from engramlint import Context, Engram, Finding, Rule, locate
 from engramlint.checks.crystalline_config import VerifyRule
+from engramlint.regex import lazy
 
-_LINE_NUMBER = re.compile(r"\bline \d+")
+_LINE_NUMBER = lazy(r"\bline \d+")
 
 
 class ProblemRule(VerifyRule):

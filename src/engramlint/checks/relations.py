@@ -1,6 +1,5 @@
 """Rules about what an engram's links say of it and of their targets."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,18 +9,19 @@ from engramlint.checks.graph import Clusters
 from engramlint.checks.suggestions import FOLDER_PAGES, stem
 from engramlint.checks.supersession import successor_graph
 from engramlint.checks.wording import listed, quoted
+from engramlint.regex import lazy
 
 _ANSWERS = {"supersedes": "superseded_by", "summarizes": "summarized_by", "derived_from": "split_into"}
-_LISTING = re.compile(
+_LISTING = lazy(
     r"\b(?:index|changelog|changes|history|log|completed|toc|moc|contents|timeline|release notes|verlauf)$"
 )
-_LOOKS_BACK = re.compile(
+_LOOKS_BACK = lazy(
     r"\b(?:super[sc]ed|replac|deprecat|obsolet|retire|archived|repeal|reject|withdr[ae]w|revok|legacy|outdated"
     r"|aboli[st]|dissolved|discontinued|defunct|ceased|abgeschafft|aufgelöst"
     r"|former|previous|predecessor|earlier|original|histor|old(?:er)?\b|no longer|used to|instead of"
     r"|ersetz|abgelöst|veraltet|überholt|früher|ehemal|vorgänger|bisher|alte[nrs]?\b|nicht mehr)"
 )
-_SENDS_READER = re.compile(
+_SENDS_READER = lazy(
     r"^\s*[-*+] \W*$"
     r"|\b(?:see|follow|use|read|per|according to|described in|siehe|nutze|laut|gemäß)(?: also| the)?\W*$"
 )

@@ -1,6 +1,5 @@
 """The note that a broken link most likely means. Each search reads a few names, never all."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from engramlint import Engram, fold, norm
 from engramlint.checks.similarity import bigrams, dice
+from engramlint.regex import lazy
 
 _SUGGESTED_FROM = 0.8
 _FEW_NAMES = 100
 _NEIGHBOURS = 2
 _RARE_WORD = 8
-_SUFFIX = re.compile(r"\.(?:md|markdown)\Z")
-_NUMBERS = re.compile(r"\d+")
+_SUFFIX = lazy(r"\.(?:md|markdown)\Z")
+_NUMBERS = lazy(r"\d+")
 # Every folder has its own, so finding one elsewhere says nothing.
 FOLDER_PAGES = frozenset({"index", "_index", "readme"})
 

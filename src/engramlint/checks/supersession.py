@@ -18,8 +18,9 @@ from engramlint import (
 )
 from engramlint.checks.graph import cycles
 from engramlint.checks.wording import listed, quoted
+from engramlint.regex import lazy
 
-_NAMES_IN_WORDS = re.compile(r"\b(?:by|durch) \w", re.IGNORECASE)
+_NAMES_IN_WORDS = lazy(r"\b(?:by|durch) \w", re.IGNORECASE)
 
 
 def successor_graph(context: Context) -> dict[Engram, list[Engram]]:

@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`, loaded when used."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -41,9 +43,14 @@ COMMANDS = {
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # The process ends with the command, so a last collection would only cost time.
+        atexit.register(gc.freeze)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

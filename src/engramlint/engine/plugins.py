@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
 
 import pluggy
 
+from engramlint.engine import entry_points
 from engramlint.engine.findings import SEVERITIES, Report
 from engramlint.engine.rule import Rule
 from engramlint.errors import EngramlintError
@@ -59,7 +59,7 @@ class Registry:
         self.manager.add_hookspecs(HookSpecs)
         self.failures: list[str] = []
         self.rules: dict[str, type[Rule]] = {}
-        loaders = [(point.value, point.load) for point in entry_points(group=GROUP)]
+        loaders = entry_points.loaders(GROUP)
         for name, load in [*sorted(loaders, key=_built_in_first), *((n, lambda p=p: p) for n, p in plugins)]:
             self._register(name, load)
         try:

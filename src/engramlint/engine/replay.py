@@ -33,7 +33,7 @@ class Replay:
         self._archive = archive = run.archive
         self._outcomes: dict[str, bytes] = {}
         self._has_news = False
-        self._file = CacheFile("results", archive.root) if run.request.use_cache and archive.keys else None
+        self._file = CacheFile("results", archive.root) if archive.keys else None
         if self._file:
             self._state = _state(run)
             self._states = self._file.load()

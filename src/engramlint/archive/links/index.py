@@ -39,6 +39,8 @@ class Index:
         self.domains.update((domain.name, domain) for domain in domains)
         self.has_several_domains = len(domains) > 1
         self.tools = Tools(source)
+        self.followed: dict[tuple[str, str, str, bool], Reference] = {}
+        """Markdown links that name no note exactly: by place, path, anchor and whether it is an image."""
         self._files = files
         self._source = source
         self._exists: dict[str, bool] = {}

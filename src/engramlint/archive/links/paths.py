@@ -1,6 +1,5 @@
 """Markdown links, as editors, forges and site generators follow them."""
 
-import re
 from collections.abc import Iterator
 
 from engramlint.archive.engram import Engram
@@ -8,10 +7,11 @@ from engramlint.archive.links.index import Index, Reference, State, folder_of, j
 from engramlint.archive.parts import Link
 from engramlint.archive.text import fold, without_suffix
 from engramlint.archive.tools import folders_above
+from engramlint.regex import lazy
 
 # A placeholder, a home folder, or a site generator's own root, as in `@site/`.
-_NOT_A_PATH = re.compile(r"[{}<>$*]|^[~@]|^(?:\.{3}|…)$")
-_LINE_NUMBER = re.compile(r":\d[\d:-]{0,20}$")
+_NOT_A_PATH = lazy(r"[{}<>$*]|^[~@]|^(?:\.{3}|…)$")
+_LINE_NUMBER = lazy(r":\d[\d:-]{0,20}$")
 _PAGE_FILES = (".md", "/index.md", "/_index.md")
 
 
@@ -20,6 +20,15 @@ def markdown_link(index: Index, source: Engram, link: Link) -> Reference:
     path = join(folder_of(source.path), link.target)
     if path in index.notes and link.target[0] != "/":
         return Reference(source, link, "note", index.notes[path], path, link.anchor)
+    # The rest are costly, and neighbours tend to repeat them. Only a site's addresses differ by note.
+    is_note = without_suffix(link.target) != link.target and "?" not in link.target
+    question = (folder_of(source.path) if is_note else source.path, link.target, link.anchor, link.image)
+    if question not in index.followed:
+        index.followed[question] = _by_other_spellings(index, source, link)
+    return Reference(source, link, *index.followed[question][2:])
+
+
+def _by_other_spellings(index: Index, source: Engram, link: Link) -> Reference:
     written = _LINE_NUMBER.sub("", link.target.partition("?")[0].replace("\\", "/"))
     places = list(_places(index, source, written))
     for place in places:

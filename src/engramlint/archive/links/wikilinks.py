@@ -11,16 +11,17 @@ from engramlint.archive.links.index import Index, Reference, folder_of, join, sp
 from engramlint.archive.names import adr_number
 from engramlint.archive.parts import LINKS_TO, Link
 from engramlint.archive.text import fold, without_suffix
+from engramlint.regex import lazy
 
-_ATTACHMENT = re.compile(
+_ATTACHMENT = lazy(
     r"""\.(?: png|jpe?g|gif|webp|svg|bmp|avif|heic|tiff? | mp[34]|m4a|mov|mkv|wav|webm|og[gv]|flac
             | pdf|epub|pptx?|docx?|xlsx?|od[pst]|txt|csv|json|ya?ml|toml|xml|zip | canvas|base|drawio )$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SCHEME = re.compile(r"^(?:memory://|dendron://[^/]*+/)")
+_SCHEME = lazy(r"^(?:memory://|dendron://[^/]*+/)")
 # A citation mark or an index, as in `x[[1]]`.
-_SMALL_NUMBER = re.compile(r"\d{1,3}")
-_NUMBER_ALONE = re.compile(r"adr|0|#?\d+$", re.IGNORECASE)
+_SMALL_NUMBER = lazy(r"\d{1,3}")
+_NUMBER_ALONE = lazy(r"adr|0|#?\d+$", re.IGNORECASE)
 
 
 def wikilink(index: Index, source: Engram, link: Link) -> Reference:
