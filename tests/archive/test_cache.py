@@ -93,6 +93,15 @@ def test_workers_give_the_same_result(load, monkeypatch):
     assert content(load()) == expected
 
 
+def test_a_worker_that_dies_loses_nothing(load, monkeypatch):
+    expected, parent, read_fields = content(load(FILES)), os.getpid(), loading.read_fields
+    monkeypatch.setattr(loading, "_BYTES_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(
+        loading, "read_fields", lambda *job: read_fields(*job) if os.getpid() == parent else os._exit(1)
+    )
+    assert content(load()) == expected
+
+
 def test_another_state_shares_its_unchanged_engrams(vault, load):
     before = load(FILES)
     vault.write({"b.md": "# C"})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -103,7 +104,7 @@ class Archive:
     @cached_property
     def _references(self) -> dict[Engram, list[Reference]]:
         resolve = self._resolver.resolve
-        return {engram: [resolve(engram, link) for link in engram.links] for engram in self.engrams}
+        return {engram: list(map(resolve, repeat(engram), engram.links)) for engram in self.engrams}
 
     @cached_property
     def _inbound(self) -> dict[Engram, list[Reference]]:

@@ -91,7 +91,10 @@ class Fields:
         return None
 
     def _all(self, meaning: str) -> list[tuple[str, Value]]:
-        return [self._by_form[form] for form in _spellings(meaning, self.profile) if form in self._by_form]
+        spellings, by_form = _spellings(meaning, self.profile), self._by_form
+        if by_form.keys().isdisjoint(spellings):
+            return []
+        return [by_form[form] for form in spellings if form in by_form]
 
     def _text(self, meaning: str) -> str:
         found = self.find(meaning)

@@ -96,13 +96,14 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _parse_all(jobs: list[_Job]) -> list[Record]:
+def _parse_all(jobs: list[_Job]) -> Iterator[Record]:
     # Only a fork starts fast enough, and only a single-threaded process on Linux can fork safely.
     can_fork = sys.platform == "linux" and _is_alone() and "onnxruntime" not in sys.modules
     size = sum(len(content) for _, content, _ in jobs)
     workers = (
         min(len(os.sched_getaffinity(0)), size // _BYTES_WORTH_A_WORKER, _MAX_WORKERS) if can_fork else 1
     )
+    done = 0
     if workers > 1:
         import multiprocessing
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -110,12 +111,14 @@ def _parse_all(jobs: list[_Job]) -> list[Record]:
         _forked_jobs[:] = jobs
         try:
             with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-                return list(pool.map(_parse_forked, range(len(jobs)), chunksize=100))
+                for record in pool.map(_parse_forked, range(len(jobs)), chunksize=100):
+                    done += 1
+                    yield record
         except (OSError, BrokenExecutor, NotImplementedError):
             pass
         finally:
             _forked_jobs.clear()
-    return [record_of(read_fields(*job)) for job in jobs]
+    yield from (record_of(read_fields(*job)) for job in jobs[done:])
 
 
 def _is_alone() -> bool:
