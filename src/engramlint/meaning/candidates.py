@@ -2,15 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
-from engramlint.archive.engram import Engram
+from engramlint.meaning.cells import cells
 from engramlint.meaning.gates import EngramGate
-from engramlint.meaning.similarity import Similarities, Vectors
+from engramlint.meaning.neighbours import Links, Nearest, Reach, grouped, places, tiles
+from engramlint.meaning.similarity import STEPS, Indices, Similarities, Vectors
 from engramlint.meaning.statements import Statement
 from engramlint.meaning.wording import overlap
 
@@ -28,6 +32,11 @@ _LEAD = (0.0, 0.035)
 _CROWD = slice(6, 16)
 _STANDS_OUT_ANYHOW = 1.03
 
+EXACT_UP_TO = 20_000
+"""In a domain with more statements, each is compared only with those that an index suggests."""
+_LARGEST_FOCUS = 4000
+_thread_pools = cache(ThreadpoolController)
+
 
 class Candidate(NamedTuple):
     first: Statement
@@ -42,19 +51,12 @@ def find_candidates(
     statements: Sequence[Statement], vectors: Vectors, gate: EngramGate, focus: Sequence[int] | None = None
 ) -> list[Candidate]:
     """With `focus`, exactly those of the pairs in which one of these statements takes part."""
-    similarities = Similarities(statements, vectors)
-    search = _Search(statements, similarities, gate)
-    wanted = None if focus is None else set(focus)
-    ranks: dict[tuple[int, int], int] = {}
-    for row, shortlist in search.shortlists(search.rows_near(focus)):
-        for rank, other in enumerate(_diverse(statements, row, shortlist)):
-            key = (min(row, other), max(row, other))
-            if wanted is None or not wanted.isdisjoint(key):
-                ranks[key] = min(rank, ranks.get(key, rank))
-    return [
-        Candidate(statements[first], statements[second], similarities.cosine(first, second), rank)
-        for (first, second), rank in sorted(ranks.items())
-    ]
+    search = Search(statements, vectors, gate)
+    ranks = search.pairs(search.links(search.rows_near(focus)))
+    wanted = range(len(statements)) if focus is None else set(focus)
+    return search.candidates(
+        {key: rank for key, rank in ranks.items() if key[0] in wanted or key[1] in wanted}
+    )
 
 
 def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int]) -> list[int]:
@@ -73,55 +75,115 @@ def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int]) ->
     return chosen
 
 
-class _Search:
-    """Exact search among the statements that pass the engram gate."""
+class Search:
+    """Search among the statements that pass the engram gate."""
 
-    def __init__(self, statements: Sequence[Statement], similarities: Similarities, gate: EngramGate) -> None:
+    def __init__(self, statements: Sequence[Statement], vectors: Vectors, gate: EngramGate) -> None:
         self._statements = statements
-        self._similarities = similarities
-        self._gate = gate
-        self._spans: dict[Engram, slice] = {}
-        for index, statement in enumerate(statements):
-            first = self._spans.get(statement.engram, slice(index, None)).start
-            self._spans[statement.engram] = slice(first, index + 1)
-        self._starts, self._ends = np.array(
-            [[day.toordinal() for day in s.engram.window] for s in statements]
-        ).T
-        self._surplus = _surplus_copies(statements)
+        self._similarities = Similarities(statements, vectors)
+        self._all = np.arange(len(statements))
+        numbers = {
+            engram: number for number, engram in enumerate(dict.fromkeys(s.engram for s in statements))
+        }
+        self._engrams = np.array([numbers[statement.engram] for statement in statements])
+        self._starts, self._ends = np.array([[day.toordinal() for day in e.window] for e in numbers]).T
+        self._joined = [
+            number * len(numbers) + numbers[other]
+            for engram, number in numbers.items()
+            for other in gate.joined.get(engram, ())
+            if other in numbers
+        ]
         crowding = round(math.log(len(statements) / _SPARSE, _CROWDED / _SPARSE), 1)
         self._floor, self._lead = (float(np.interp(crowding, (0, 1), ends)) for ends in (_FLOOR, _LEAD))
+        # Only a line among the crowd's own, or one that stands out anyhow, can lead the crowd.
+        few = _CROWD.stop if self._lead else _SHORTLIST
+        self.reach = Reach(self._floor - self._lead, few, _STANDS_OUT_ANYHOW, _SHORTLIST)
+        self.surplus = _surplus_copies(statements)
+        self._in_reach = np.delete(self._all, self.surplus)
+        self.is_exact = len(statements) <= EXACT_UP_TO
 
-    def rows_near(self, focus: Sequence[int] | None) -> list[int]:
+    def rows_near(self, focus: Sequence[int] | None) -> Indices:
         """The rows that could choose a statement in focus."""
-        if focus is None or len(focus) * 2 > len(self._statements):
-            return list(range(len(self._statements)))
-        near = np.zeros(len(self._statements), bool)
-        for _, row in self._similarities.rows(focus):
-            near |= row >= self._floor - 1e-3
-        return [int(index) for index in np.flatnonzero(near)]
+        if focus is None or len(focus) > min(len(self._all) / 2, _LARGEST_FOCUS):
+            return self._all
+        near = np.zeros(len(self._all), bool)
+        near[list(focus)] = True
+        with _one_thread():
+            for rows, columns in tiles(np.flatnonzero(near), self._all):
+                near[columns] |= self._similarities.block(rows, columns).max(0) >= self._floor - 1e-3
+        return np.flatnonzero(near)
 
-    def shortlists(self, wanted: list[int]) -> Iterator[tuple[int, list[int]]]:
-        for index, row in self._similarities.rows(wanted):
-            self._close_gates(index, row)
-            near = np.flatnonzero(row >= self._floor - self._lead)
-            if len(near) > _SHORTLIST:
-                near = near[row[near] >= np.partition(row[near], -_SHORTLIST)[-_SHORTLIST] - 1e-4]
-            # Rounded, so that the order does not hang on how the product was summed.
-            rounded = row[near].round(4)
-            order = np.argsort(-rounded, kind="stable")[:_SHORTLIST]
-            crowd = rounded[order[_CROWD]]
-            stands_out = (
-                min(crowd.mean() + self._lead, _STANDS_OUT_ANYHOW) if len(crowd) and self._lead else 0
-            )
-            yield index, near[order[rounded[order] >= max(self._floor, stands_out)]].tolist()
+    def links(self, wanted: Indices) -> Links:
+        """The nearest neighbours of the wanted rows."""
+        nearest = self._nearest()
+        with _one_thread():
+            if not self.is_exact:
+                for rows, columns in cells(self._statements, self._similarities, wanted, self._in_reach):
+                    nearest.compare(rows, columns)
+            elif len(wanted) == len(self._all):
+                nearest.compare_among(self._in_reach)
+                nearest.compare(self.surplus, self._in_reach)
+            else:
+                nearest.compare(wanted, self._in_reach)
+        return nearest.found()
 
-    def _close_gates(self, index: int, row: Vectors) -> None:
-        engram = self._statements[index].engram
-        row[self._surplus] = 0
-        for other in (engram, *self._gate.joined.get(engram, ())):
-            row[self._spans.get(other, slice(0))] = 0
-        if engram.valid_from or engram.valid_to:
-            row[(self._starts > self._ends[index]) | (self._ends < self._starts[index])] = 0
+    def links_after(self, earlier: Links, moves: Indices) -> Links:
+        """The links of all rows, from those of an exact search with the same reach.
+
+        `moves` gives each earlier statement's place now, or -1 if it is gone or the gate treats it otherwise.
+        """
+        rows, columns = moves[earlier.rows], moves[earlier.columns]
+        new = np.setdiff1d(self._all, moves)
+        # Whoever lost a neighbour may now have room for one that was dropped.
+        open_rows = np.union1d(new, rows[(rows >= 0) & (columns < 0)])
+        if not self.is_exact or len(open_rows) + len(new) > len(self._all) / 2:
+            return self.links(self._all)
+        nearest, standing = self._nearest(), (rows >= 0) & (columns >= 0)
+        nearest.add(Links(rows[standing], columns[standing], earlier.steps[standing]))
+        with _one_thread():
+            nearest.compare(open_rows, self._in_reach)
+            nearest.compare(self._all, np.intersect1d(new, self._in_reach))
+        return nearest.found()
+
+    def pairs(self, links: Links) -> dict[tuple[int, int], int]:
+        """Each row with the few neighbours that stand out, and the rank of that pair."""
+        rows, columns, steps = links
+        bars = np.full(len(self._all), self._floor * STEPS)
+        if self._lead:
+            place = places(rows)
+            crowd = (place >= _CROWD.start) & (place < _CROWD.stop)
+            sizes = np.bincount(rows[crowd], minlength=len(bars))
+            means = np.bincount(rows[crowd], steps[crowd], len(bars)) / np.maximum(sizes, 1)
+            bars = np.maximum(bars, np.minimum(means + self._lead * STEPS, _STANDS_OUT_ANYHOW * STEPS))
+        stands_out = steps >= bars[rows].round(3)
+        ranks: dict[tuple[int, int], int] = {}
+        for row, shortlist in grouped(rows[stands_out], columns[stands_out]):
+            for rank, other in enumerate(_diverse(self._statements, row, shortlist.tolist())):
+                key = (min(row, other), max(row, other))
+                ranks[key] = min(rank, ranks.get(key, rank))
+        return ranks
+
+    def candidates(self, ranks: dict[tuple[int, int], int]) -> list[Candidate]:
+        return [
+            Candidate(self._statements[a], self._statements[b], self._similarities.cosine(a, b), rank)
+            for (a, b), rank in sorted(ranks.items())
+        ]
+
+    def _nearest(self) -> Nearest:
+        return Nearest(self._similarities, len(self._all), self.reach, self._passes)
+
+    def _passes(self, rows: Indices, columns: Indices) -> NDArray[np.bool_]:
+        """`EngramGate.passes`, for many pairs of statements."""
+        ours, theirs = self._engrams[rows], self._engrams[columns]
+        overlap = (self._starts[ours] <= self._ends[theirs]) & (self._starts[theirs] <= self._ends[ours])
+        passes: NDArray[np.bool_] = overlap & (ours != theirs)
+        return passes & ~np.isin(ours * len(self._starts) + theirs, self._joined) if self._joined else passes
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """BLAS threads spin while they wait for each other, which on a busy machine triples the cost."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 def _surplus_copies(statements: Sequence[Statement]) -> NDArray[np.intp]:

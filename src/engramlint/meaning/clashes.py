@@ -6,15 +6,14 @@ from typing import Any
 from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Engram
 from engramlint.engine.context import Run
-from engramlint.meaning.memo import Memo
+from engramlint.meaning.carryover import Carryover
+from engramlint.meaning.memo import Memo, fields_of
 from engramlint.meaning.pipeline import Comparison, Judged, comparable_engrams, compare, in_focus
 from engramlint.meaning.scorer import Scorer
 from engramlint.meaning.statements import Statement
 from engramlint.meaning.urgency import Urgency
 from engramlint.scores import free_first
 from engramlint.terminal import plural
-
-_STATEMENT_FIELDS = ("text", "reading", "context", "line", "column", "end_line", "end_column")
 
 
 class Clashes:
@@ -64,9 +63,12 @@ class Clashes:
             run.report.summary.lines_compared += remembered["lines"]
             clashes = [_restore(run.archive, entry) for entry in remembered["clashes"]]
         else:
-            comparison = compare(run, self._scorer, engrams)
+            earlier = Carryover(self._memo.annex(name), engrams, run.settings["evolve.statements"])
+            comparison = compare(run, self._scorer, engrams, earlier)
             clashes = [pair for pair in comparison.judged if pair.probability >= self._threshold]
             self._count(comparison)
+            if self.sees_everything and run.request.use_cache:
+                earlier.save({pair[:2] for pair in clashes} | {pair[:2] for pair in comparison.unscored})
             if self.sees_everything and not (comparison.unembedded or comparison.unscored):
                 self._memo.put(
                     name,
@@ -88,10 +90,7 @@ class Clashes:
 
 
 def _stored(clash: Judged) -> list[Any]:
-    lines = [
-        [line.engram.path, *(getattr(line, name) for name in _STATEMENT_FIELDS)]
-        for line in (clash.first, clash.second)
-    ]
+    lines = [[line.engram.path, *fields_of(line)] for line in (clash.first, clash.second)]
     return [*lines, clash.similarity, clash.probability]
 
 

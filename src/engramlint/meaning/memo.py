@@ -4,32 +4,46 @@ Unlike the score store this holds the text of clashing lines, so it stays in the
 """
 
 import contextlib
+import copy
+import dataclasses
 import hashlib
 import json
 import os
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from engramlint.archive.engram import Engram
-from engramlint.files import cache_dir, write_atomically
+from engramlint.files import write_atomically
+from engramlint.meaning.statements import Statement
+from engramlint.scores import places
+
+_FIELDS = attrgetter(*(field.name for field in dataclasses.fields(Statement)[1:]))
 
 
-def _file(root: Path) -> Path:
-    return cache_dir() / "outcomes" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:24]}.json"
-
-
-def forget(root: Path) -> None:
-    _file(root).unlink(missing_ok=True)
+def fields_of(statement: Statement) -> tuple[Any, ...]:
+    """All that `Statement` takes after the engram."""
+    return _FIELDS(statement)
 
 
 class Memo:
     def __init__(self, root: Path, setup: object, *, enabled: bool) -> None:
         """`setup` is everything besides the engrams that the outcomes depend on."""
-        self._file = _file(root) if enabled else None
+        self._file = places.place("outcomes", root) / "outcomes.json" if enabled else None
         package = Path(__file__).parent.parent
         sources = [*package.glob("meaning/*.py"), *package.glob("archive/*.py"), package / "units.py"]
         self._setup = hashlib.sha256(ascii(setup).encode() + b"".join(map(Path.read_bytes, sorted(sources))))
+        self._read()
+
+    def annex(self, name: str) -> "Memo":
+        """A memo in a file of its own, for what is too large to read on every run."""
+        annex = copy.copy(self)
+        annex._file = self._file and self._file.with_stem(hashlib.sha256(os.fsencode(name)).hexdigest()[:24])
+        annex._read()
+        return annex
+
+    def _read(self) -> None:
         self._entries: dict[str, Any] = {}
         if self._file:
             with contextlib.suppress(OSError, ValueError):
@@ -50,7 +64,7 @@ class Memo:
     def put(self, name: str, fingerprint: str, outcome: Any) -> None:
         self._entries[name] = [fingerprint, outcome]
         if self._file:
-            content = json.dumps(self._entries).encode()
+            content = json.dumps(self._entries, separators=(",", ":")).encode()
             with contextlib.suppress(OSError):
                 write_atomically(
                     self._file, hashlib.sha256(content).hexdigest().encode() + b"\n" + content, durable=False

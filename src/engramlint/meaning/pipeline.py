@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from engramlint.archive.engram import Domain, Engram
 from engramlint.engine.context import Run
 from engramlint.meaning import gates, quantities
+from engramlint.meaning.carryover import Carryover
 from engramlint.meaning.scorer import Scorer, TextPair
 from engramlint.meaning.statements import Statement, statements_of
 from engramlint.meaning.urgency import Urgency
@@ -75,9 +76,11 @@ def judge_input(first: Statement, second: Statement) -> TextPair:
     return f"{first.context}: {one}", f"{second.context}: {other}"
 
 
-def compare(run: Run, scorer: Scorer, engrams: Sequence[Engram]) -> Comparison:
+def compare(
+    run: Run, scorer: Scorer, engrams: Sequence[Engram], earlier: Carryover | None = None
+) -> Comparison:
     """Use what is stored, and do the rest if there is time and no other process is doing it."""
-    advance, domain = _Work(run, scorer, engrams).advance, engrams[0].domain
+    advance, domain = _Work(run, scorer, engrams, earlier).advance, engrams[0].domain
     if not scorer.seconds_left:
         return advance(False)
     with scorer.store.claim(domain.name, 0) as claimed:
@@ -94,7 +97,10 @@ def compare(run: Run, scorer: Scorer, engrams: Sequence[Engram]) -> Comparison:
 
 
 class _Work:
-    def __init__(self, run: Run, scorer: Scorer, engrams: Sequence[Engram]) -> None:
+    def __init__(
+        self, run: Run, scorer: Scorer, engrams: Sequence[Engram], earlier: Carryover | None = None
+    ) -> None:
+        self._earlier = earlier
         self._scorer = scorer
         self._threshold: float = run.settings["evolve.threshold"]
         self._gate = gates.EngramGate(run.archive, engrams)
@@ -160,7 +166,8 @@ class _Work:
         in_focus = set(self._focus)
         focus = [index for index, statement in enumerate(embedded) if statement in in_focus]
         matrix = as_matrix([vectors[statement.in_context] for statement in embedded])
-        return find_candidates(embedded, matrix, self._gate, focus)
+        find = self._earlier.open_candidates if self._earlier else find_candidates
+        return find(embedded, matrix, self._gate, focus)
 
     def _turn(self, candidate: "Candidate") -> tuple[float, ...]:
         if self._urgency:

@@ -1,12 +1,12 @@
-"""How related two statements are: the cosine of their embeddings, plus a share for the words they have in common.
+"""How related two statements are: the cosine of their embeddings, plus a share for their common words.
 
 The embedder blurs the names and terms that single out one subject in a large archive; words make up for it.
 Nothing here depends on the rest of the archive, so a new line leaves all other similarities as they were.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,20 @@ from engramlint.meaning.statements import Statement
 from engramlint.meaning.wording import words
 
 Vectors = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
+STEPS = 10_000
+"""Similarities are compared as whole numbers, with this many steps from 0 to 1."""
 
 _WORD_SHARE = 0.25
 _CONTEXT_WEIGHT = 0.6
 _STEM_LENGTH = 5
 # Lines in different languages cannot share words, and count as sharing this much.
 _ACROSS_LANGUAGES = 0.2
-_CELLS_PER_BLOCK = 8_000_000
+# A stem joins the matrix product once that is cheaper than adding it to each pair that shares it.
+_DENSE_FROM = 1 / 600
+_SUMMING_ERROR = 1.5e-6
+_EXACT_AT_ONCE = 4096
 _UNTELLING = lexicon.STOP_WORDS | lexicon.AUXILIARIES | lexicon.CONNECTIVES
 
 
@@ -30,53 +37,113 @@ def as_matrix(vectors: Sequence[bytes]) -> Vectors:
     return np.frombuffer(b"".join(vectors), np.float16).reshape(len(vectors), -1).astype(np.float32)
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:_STEM_LENGTH] for word in words(text) if len(word) > 1 and word not in _UNTELLING}
+def ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+    """For all members of these ranges, in order: the number of the range, and the member."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
 
 
-def _term_weights(statement: Statement) -> dict[str, float]:
-    weights = dict.fromkeys(_stems(statement.context), _CONTEXT_WEIGHT) | dict.fromkeys(
-        _stems(statement.reading), 1.0
-    )
-    length = math.hypot(*sorted(weights.values()))
-    return {stem: weight / length for stem, weight in sorted(weights.items())}
+def _stems(found: Iterable[str]) -> set[str]:
+    return {word[:_STEM_LENGTH] for word in found if len(word) > 1 and word not in _UNTELLING}
 
 
-def _is_german(statement: Statement) -> bool:
-    found = words(statement.reading)
-    german = sum(word in lexicon.GERMAN or not set("äöüß").isdisjoint(word) for word in found)
-    return german > sum(word in lexicon.ENGLISH for word in found)
+def _is_german(found: list[str]) -> bool:
+    german = sum(map(lexicon.GERMAN.__contains__, found))
+    if not "".join(found).isascii():
+        german += sum(word not in lexicon.GERMAN and not set("äöüß").isdisjoint(word) for word in found)
+    return german > 0 and german > sum(map(lexicon.ENGLISH.__contains__, found))
 
 
 class Similarities:
     def __init__(self, statements: Sequence[Statement], vectors: Vectors) -> None:
         self._vectors = vectors
-        self._terms = [_term_weights(statement) for statement in statements]
-        postings: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
-        for index, terms in enumerate(self._terms):
-            for stem, weight in terms.items():
-                postings[stem][0].append(index)
-                postings[stem][1].append(weight)
-        self._postings = {
-            stem: (np.array(rows, np.intp), np.array(weights, np.float32) * np.float32(_WORD_SHARE))
-            for stem, (rows, weights) in postings.items()
-            if len(rows) > 1
-        }
-        self._german = np.array([_is_german(statement) for statement in statements])
-        bonus = np.float32(_WORD_SHARE * _ACROSS_LANGUAGES)
-        self._bonus = {False: self._german * bonus, True: ~self._german * bonus}
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        contexts = {context: _stems(words(context)) for context in {s.context for s in statements}}
+        stems: list[int] = []
+        sizes, german = [], []
+        for statement in statements:
+            found = words(statement.reading)
+            own = _stems(found)
+            inherited = contexts[statement.context] - own
+            # Sorted, or the numbers would follow the process's hash seed.
+            stems += map(numbers.__getitem__, sorted(own) + sorted(inherited))
+            sizes += len(own), len(inherited)
+            german.append(_is_german(found))
+        self._german = np.array(german)
+        self.stems = np.array(stems, np.intp)
+        """The stems of the first statement, then those of the second, and so on."""
+        self._sizes = np.array(sizes, np.intp).reshape(-1, 2).sum(1)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self.owners = np.repeat(np.arange(len(statements)), self._sizes)
+        """The statement that each of `stems` belongs to."""
+        weights = np.repeat(np.tile((1.0, _CONTEXT_WEIGHT), len(statements)), sizes)
+        self._weights = weights * np.sqrt(_WORD_SHARE / np.bincount(self.owners, weights**2)[self.owners])
+        self._slots = np.full(len(numbers), -1)
 
-    def rows(self, wanted: Sequence[int]) -> Iterator[tuple[int, Vectors]]:
-        """Each wanted statement's similarity to all, computed a block at a time to bound the memory."""
-        size = max(1, _CELLS_PER_BLOCK // len(self._vectors))
-        for start in range(0, len(wanted), size):
-            block = list(wanted[start : start + size])
-            for index, row in zip(block, self._vectors[block] @ self._vectors.T, strict=True):
-                row += self._bonus[bool(self._german[index])]
-                for stem, weight in self._terms[index].items():
-                    if posting := self._postings.get(stem):
-                        row[posting[0]] += posting[1] * weight
-                yield index, row
+    def block(self, rows: Indices, columns: Indices) -> Vectors:
+        """The similarity of each row to each column. Its last digit hangs on how the product was summed."""
+        (row, row_terms), (column, column_terms) = self._terms(rows), self._terms(columns)
+        stems, column_stem, in_columns = np.unique(
+            self.stems[column_terms], return_inverse=True, return_counts=True
+        )
+        self._slots[stems] = np.arange(len(stems))
+        row_stem = self._slots[self.stems[row_terms]]
+        self._slots[stems] = -1
+        shared = np.flatnonzero(row_stem >= 0)
+        row, row_stem, row_weight = row[shared], row_stem[shared], self._weights[row_terms[shared]]
+        column_weight = self._weights[column_terms]
+        sharing = np.bincount(row_stem, minlength=len(stems)) * in_columns
+        is_dense = sharing > max(_DENSE_FROM * len(rows) * len(columns), 4)
+
+        # After the embedding come a place for each language, and one for each stem that many pairs share.
+        width = self._vectors.shape[1]
+        places = width + 1 + np.cumsum(is_dense)
+        left, right = (
+            np.zeros((len(side), width + 2 + is_dense.sum()), np.float32) for side in (rows, columns)
+        )
+        left[:, :width], right[:, :width] = self._vectors[rows], self._vectors[columns]
+        left[np.arange(len(rows)), width + self._german[rows]] = _WORD_SHARE * _ACROSS_LANGUAGES
+        right[np.arange(len(columns)), width + ~self._german[columns]] = 1
+        dense = np.flatnonzero(is_dense[row_stem])
+        left[row[dense], places[row_stem[dense]]] = row_weight[dense]
+        dense = np.flatnonzero(is_dense[column_stem])
+        right[column[dense], places[column_stem[dense]]] = column_weight[dense]
+        block: Vectors = left @ right.T
+
+        lengths = np.where(is_dense, 0, in_columns)[row_stem]
+        ours, theirs = ranges((np.cumsum(in_columns) - in_columns)[row_stem], lengths)
+        theirs = np.argsort(column_stem)[theirs]
+        products = (row_weight[ours] * column_weight[theirs]).astype(np.float32)
+        np.add.at(block.reshape(-1), row[ours] * len(columns) + column[theirs], products)
+        return block
+
+    def in_steps(self, rows: Indices, columns: Indices, values: Vectors) -> Indices:
+        """These cells of blocks, rounded alike whatever the block and the processor."""
+        scaled = values.astype(np.float64) * STEPS
+        doubtful = np.flatnonzero(abs(scaled - np.rint(scaled)) > 0.5 - _SUMMING_ERROR * STEPS)
+        for start in range(0, len(doubtful), _EXACT_AT_ONCE):
+            part = doubtful[start : start + _EXACT_AT_ONCE]
+            scaled[part] = self._exactly(rows[part], columns[part]) * STEPS
+        return np.rint(scaled).astype(np.intp)
 
     def cosine(self, first: int, second: int) -> float:
         return float(self._vectors[first] @ self._vectors[second])
+
+    def _terms(self, statements: Indices) -> tuple[Indices, Indices]:
+        return ranges(self._starts[statements], self._sizes[statements])
+
+    def _exactly(self, firsts: Indices, seconds: Indices) -> NDArray[np.float64]:
+        (pair, ours), (other_pair, theirs) = self._terms(firsts), self._terms(seconds)
+        _, in_ours, in_theirs = np.intersect1d(
+            pair * len(self._slots) + self.stems[ours],
+            other_pair * len(self._slots) + self.stems[theirs],
+            assume_unique=True,
+            return_indices=True,
+        )
+        products = self._weights[ours[in_ours]] * self._weights[theirs[in_theirs]]
+        total: NDArray[np.float64] = np.einsum(
+            "ij,ij->i", self._vectors[firsts], self._vectors[seconds], dtype=np.float64
+        )
+        total += np.bincount(pair[in_ours], products, len(firsts))
+        total += (self._german[firsts] != self._german[seconds]) * (_WORD_SHARE * _ACROSS_LANGUAGES)
+        return total

@@ -46,9 +46,14 @@ class Statement:
 
 def statements_of(engram: Engram, mode: str) -> list[Statement]:
     """`mode` is `observations`, `all`, or `auto`, which reads prose only where there is no observation."""
-    # Kept on the engram, which two states of an archive share: the hook asks for both, and then again.
-    known: dict[str, list[Statement]] = vars(engram).setdefault("_statements", {})
+    known = known_statements(engram)
     return list(known[mode] if mode in known else known.setdefault(mode, _read(engram, mode)))
+
+
+def known_statements(engram: Engram) -> dict[str, list[Statement]]:
+    """By mode. Kept on the engram, which two states of an archive share: the hook asks for both."""
+    known: dict[str, list[Statement]] = vars(engram).setdefault("_statements", {})
+    return known
 
 
 def _read(engram: Engram, mode: str) -> list[Statement]:

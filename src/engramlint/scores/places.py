@@ -18,7 +18,7 @@ NO_BORROWING = "no-borrowing"
 """A file beside the database, which keeps deleted scores from coming back out of another checkout's store."""
 
 # The folder may be shared with other things, so only names of this form are counted or deleted.
-_OURS = re.compile(r"([0-9a-f]{24})(?:\.json|\.[0-9a-f]{8}\.old)?")
+_OURS = re.compile(r"([0-9a-f]{24})(?:\.[0-9a-f]{8}\.old)?")
 
 
 def archive_id(root: Path) -> str:
@@ -26,8 +26,8 @@ def archive_id(root: Path) -> str:
 
 
 def place(area: Area, root: Path) -> Path:
-    """A file in `parsed` and `outcomes`; a folder in `scores` and in `scans`, which has locks and the log."""
-    return cache_dir() / area / (archive_id(root) + ".json" * (area == "outcomes"))
+    """A file in `parsed`; a folder in `outcomes`, `scores` and `scans`, which has locks and the log."""
+    return cache_dir() / area / archive_id(root)
 
 
 def entries(area: Area) -> Iterator[tuple[str, Path]]:
