@@ -25,13 +25,17 @@ from engramlint.scores.places import place
 from engramlint.terminal import plural
 
 
+class Busy(EngramlintError):
+    pass
+
+
 @contextmanager
 def sole_runner(run: Run) -> Iterator[None]:
     """Two processes would derive the same changes twice."""
     file = place("replies", run.archive.root) / "derive.lock"
     with file_lock(file, 0) as held:
         if not held:
-            raise EngramlintError("another process is deriving in this archive; try again when it is done")
+            raise Busy("another process is deriving in this archive; try again when it is done")
         yield
 
 

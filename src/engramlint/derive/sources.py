@@ -179,7 +179,8 @@ def _nearest(
     vectors = services.vectors([item.statement for item in (*items, *others) if item.statement])
     for item, vector in zip(items, vectors, strict=False):
         # Rounded, so that the order does not hang on how the product was summed.
-        row, nearest, own = (vectors[len(items) :] @ vector).round(4), [], item.engrams[0]
+        row, own = (vectors[len(items) :] @ vector).round(4), item.engrams[0]
+        nearest: list[Item] = []
         for index in (-row).argsort(kind="stable"):
             if row[index] < (spec.min_similarity or -1) or len(nearest) == spec.neighbours:
                 break

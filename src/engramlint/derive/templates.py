@@ -44,6 +44,9 @@ class Row(dict[str, Any]):
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Keys only, so that `row.items` is never a method."""
+        if isinstance(obj, Row):
+            # Not every engram has dates, and a misspelt key was refused already.
+            return obj.get(attribute, Undefined())
         if isinstance(obj, dict | list | str):
             return (
                 obj[attribute]

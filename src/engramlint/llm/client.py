@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +19,8 @@ from engramlint.terminal import plural
 
 CACHE_VERSION = 1
 LONGEST_WAIT = 120
+# Local servers take any word as a key, and an answer may well use that word.
+_SHORTEST_SECRET = 10
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _BAD_ANSWERS = ("refusal", "truncated reply", "empty reply", "invalid reply")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
@@ -90,7 +91,7 @@ class Client:
             number += 1
             self.attempts.append(attempt := Attempt())
             try:
-                return _answer(transport.post(body), accepts, attempt, transport.without_key)
+                return _answer(transport.post(body), accepts, attempt, transport)
             except Fault as fault:
                 attempt.outcome, attempt.detail = fault.kind, fault.detail
                 is_too_long = (fault.wait or 0) > LONGEST_WAIT
@@ -116,19 +117,19 @@ def _cached(file: Path, accepts: Schema) -> Any:
     return None
 
 
-def _answer(content: bytes, accepts: Schema, attempt: Attempt, without_key: Callable[[str], str]) -> Any:
+def _answer(content: bytes, accepts: Schema, attempt: Attempt, transport: Transport) -> Any:
     try:
         reply = parse_json(content)
         choice = reply["choices"][0]
         text, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
-        text = _THINKING.sub("", without_key(text)).strip()
+        text = _THINKING.sub("", transport.without_key(text, _SHORTEST_SECRET)).strip()
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Fault("no chat completion", "check that the endpoint ends as the API does, in /v1") from None
     for name in ("prompt_tokens", "completion_tokens"):
         if isinstance(usage := reply.get("usage"), dict) and isinstance(usage.get(name), int):
             setattr(attempt, name, usage[name])
     if refusal or choice.get("finish_reason") == "content_filter":
-        raise Fault("refusal", without_key(str(refusal or "")))
+        raise Fault("refusal", transport.without_key(str(refusal or "")))
     if choice.get("finish_reason") == "length":
         raise Fault("truncated reply", "it reached the limit of output tokens")
     if not text:
@@ -140,7 +141,7 @@ def _answer(content: bytes, accepts: Schema, attempt: Attempt, without_key: Call
     except ValueError as error:
         raise Fault("invalid reply", f"it is not JSON: {error}") from None
     if fault := schema_fault(accepts, answer):
-        raise Fault("invalid reply", fault)
+        raise Fault("invalid reply", transport.without_key(fault))
     return answer
 
 

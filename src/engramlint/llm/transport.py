@@ -12,6 +12,8 @@ from engramlint.llm.aliases import Alias
 
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 _DETAIL_LENGTH = 200
+# The client reads this back from its own request.
+_STREAMING_MARK = "x-stainless-raw-response"
 
 
 class Fault(Exception):
@@ -51,9 +53,11 @@ class Transport:
 
     def _set_headers(self, request: Any) -> None:
         """The client adds credentials from OPENAI_* variables, which are not meant for this endpoint."""
+        kept = {name: value for name, value in request.headers.items() if name == _STREAMING_MARK}
         request.headers.clear()
         request.headers.update(
             {
+                **kept,
                 "Host": request.url.netloc.decode(),
                 "Accept": "application/json",
                 "Content-Type": "application/json",
@@ -66,9 +70,9 @@ class Transport:
     def close(self) -> None:
         self._client.close()
 
-    def without_key(self, text: str) -> str:
+    def without_key(self, text: str, shortest: int = 1) -> str:
         """Servers quote the key in their complaints."""
-        return text.replace(self._key, "[key]") if self._key else text
+        return text.replace(self._key, "[key]") if len(self._key) >= shortest else text
 
     def post(self, body: dict[str, Any]) -> bytes:
         """Raises `Fault`."""
