@@ -99,7 +99,8 @@ class Search:
         few = _CROWD.stop if self._lead else _SHORTLIST
         self.reach = Reach(self._floor - self._lead, few, _STANDS_OUT_ANYHOW, _SHORTLIST)
         self.surplus = _surplus_copies(statements)
-        self._in_reach = np.delete(self._all, self.surplus)
+        self._is_in_reach = ~np.isin(self._all, self.surplus)
+        self._in_reach = np.flatnonzero(self._is_in_reach)
         self.is_exact = len(statements) <= EXACT_UP_TO
 
     def rows_near(self, focus: Sequence[int] | None) -> Indices:
@@ -118,8 +119,7 @@ class Search:
         nearest = self._nearest()
         with _one_thread():
             if not self.is_exact:
-                for rows, columns in cells(self._statements, self._similarities, wanted, self._in_reach):
-                    nearest.compare(rows, columns)
+                self._compare_in_cells(nearest, wanted)
             elif len(wanted) == len(self._all):
                 nearest.compare_among(self._in_reach)
                 nearest.compare(self.surplus, self._in_reach)
@@ -169,14 +169,23 @@ class Search:
             for (a, b), rank in sorted(ranks.items())
         ]
 
+    def _compare_in_cells(self, nearest: Nearest, wanted: Indices) -> None:
+        is_wanted = np.isin(self._all, wanted)
+        for visitors, hosts in cells(self._statements, self._similarities, self._in_reach):
+            if len(wanted) == len(self._all):
+                nearest.compare(visitors, hosts, both_ways=True)
+            else:
+                nearest.compare(visitors[is_wanted[visitors]], hosts)
+                nearest.compare(hosts[is_wanted[hosts]], visitors)
+
     def _nearest(self) -> Nearest:
         return Nearest(self._similarities, len(self._all), self.reach, self._passes)
 
     def _passes(self, rows: Indices, columns: Indices) -> NDArray[np.bool_]:
-        """`EngramGate.passes`, for many pairs of statements."""
+        """`EngramGate.passes` for many pairs of statements, and no surplus copy as a column."""
         ours, theirs = self._engrams[rows], self._engrams[columns]
         overlap = (self._starts[ours] <= self._ends[theirs]) & (self._starts[theirs] <= self._ends[ours])
-        passes: NDArray[np.bool_] = overlap & (ours != theirs)
+        passes: NDArray[np.bool_] = overlap & (ours != theirs) & self._is_in_reach[columns]
         return passes & ~np.isin(ours * len(self._starts) + theirs, self._joined) if self._joined else passes
 
 

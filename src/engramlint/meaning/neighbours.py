@@ -72,9 +72,13 @@ class Nearest:
         self._waiting: list[tuple[Indices, Indices, Vectors]] = []
         self._waiting_pairs = 0
 
-    def compare(self, all_rows: Indices, all_columns: Indices) -> None:
+    def compare(self, all_rows: Indices, all_columns: Indices, *, both_ways: bool = False) -> None:
+        """With `both_ways` the columns get their turn as rows too, from the same products."""
         for rows, columns in tiles(all_rows, all_columns):
-            self._sift(rows, columns, self._similarities.block(rows, columns))
+            block = self._similarities.block(rows, columns)
+            self._sift(rows, columns, block)
+            if both_ways:
+                self._sift(rows, columns, block, for_columns=True)
 
     def compare_among(self, members: Indices) -> None:
         """As `compare(members, members)`, with half the arithmetic."""
@@ -82,10 +86,7 @@ class Nearest:
         # Those side by side come first: they are often alike, and raise the bars early.
         for distance in range(len(parts)):
             for rows, columns in zip(parts, parts[distance:], strict=False):
-                block = self._similarities.block(rows, columns)
-                self._sift(rows, columns, block)
-                if distance:
-                    self._sift(rows, columns, block, for_columns=True)
+                self.compare(rows, columns, both_ways=distance > 0)
 
     def add(self, links: Links) -> None:
         rows, columns, steps = links
