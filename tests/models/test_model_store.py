@@ -178,3 +178,27 @@ def test_remove_touches_only_models(root: Path) -> None:
     assert models.remove() == [embedder, exported]
     assert models.disk_used() == 0
     assert (root / "stock-photos").exists()
+
+
+def test_a_build_deletes_only_its_long_unused_forerunners(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def use_adapter(checksum: str) -> None:
+        describe_adapter(tmp_path, weights_sha256=checksum)
+
+    monkeypatch.setenv("ENGRAMLINT_ADAPTER_DIR", str(tmp_path))
+    builds = {}
+    for name in ("abandoned", "recent", "asked for", "pulled"):
+        use_adapter(name)
+        builds[name] = install("tuned")
+    builds |= {name: install(name) for name in ("stock", "some/model")}
+    for name, folder in builds.items():
+        days = store.UNUSED_DAYS + (-2 if name == "recent" else 2)
+        os.utime(folder, (folder.stat().st_mtime - days * 86400,) * 2)
+    use_adapter("asked for")
+    models.judge_id("tuned")
+    use_adapter("pulled")
+    models.pull(["tuned"])
+    use_adapter("new")
+    assert install("tuned").exists() and install("other/model").exists()
+    assert [name for name, folder in builds.items() if not folder.exists()] == ["abandoned"]

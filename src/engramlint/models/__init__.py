@@ -67,15 +67,14 @@ def _to_stderr(message: str) -> None:
 
 def embedder_id() -> str:
     """A cache key that changes whenever the vectors would."""
-    return catalog.folder_of(EMBEDDER).name
+    return _in_use(EMBEDDER).name
 
 
 def judge_id(name: str = TUNED) -> str:
     """A cache key that changes whenever the raw logits would."""
+    folder = _in_use(name)
     if name == TUNED:
-        adapter = read_adapter()
-        return f"{catalog.tuned_folder(adapter).name}-{catalog.fingerprint(adapter.exits)}"
-    folder = catalog.folder_of(name)
+        return f"{folder.name}-{catalog.fingerprint(read_adapter().exits)}"
     if name == STOCK:
         return folder.name
     try:
@@ -145,8 +144,15 @@ def export(source: str, *, progress: Progress = _to_stderr) -> str:
     return export_checkpoint(source, progress)
 
 
-def _provide(name: str, download: bool, say: Progress, *, thorough: bool = False) -> tuple[Path, Facts]:
+def _in_use(name: str) -> Path:
+    """A run that finds all its scores stored loads no model, and yet must not lose the build."""
     folder = catalog.folder_of(name)
+    store.mark_used(folder)
+    return folder
+
+
+def _provide(name: str, download: bool, say: Progress, *, thorough: bool = False) -> tuple[Path, Facts]:
+    folder = _in_use(name)
     try:
         return folder, store.verify(folder, thorough=thorough)
     except DamagedModelError as error:

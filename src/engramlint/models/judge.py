@@ -45,10 +45,10 @@ class SegmentedJudge:
                     return EXITED
             return next(logits)
 
-        return parallel(score, self.encode(pairs))
+        return parallel(score, self.encode(pairs), len)
 
     def exit_logits(self, pairs: Pairs) -> list[list[float]]:
-        return parallel(lambda ids: list(self._logits(ids)), self.encode(pairs))
+        return parallel(lambda ids: list(self._logits(ids)), self.encode(pairs), len)
 
     def encode(self, pairs: Pairs) -> list[list[int]]:
         return [[_CLS, *a, _SEP, *b, _SEP] for a, b in encode_sides(self._tokenizer, pairs, SIDE_TOKENS)]

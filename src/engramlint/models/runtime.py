@@ -38,10 +38,15 @@ def thread_count() -> int:
     return min(cores or 1, _MAX_THREADS)
 
 
-def parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def parallel(
+    function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int] | None = None
+) -> list[R]:
+    """The results in order. The costliest items start first, so that no thread idles long at the end."""
+    order = sorted(range(len(items)), key=lambda number: -cost(items[number]) if cost else 0)
     pool = ThreadPoolExecutor(thread_count())
     try:
-        return list(pool.map(function, items))
+        runs = {number: pool.submit(function, items[number]) for number in order}
+        return [runs[number].result() for number in range(len(items))]
     finally:
         pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the whole queue.
 

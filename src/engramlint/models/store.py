@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from .errors import DamagedModelError, ModelError, summary
 MANIFEST = "manifest.json"
 SCRATCH = ".partial"
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+UNUSED_DAYS = 90
+_DAY = 86400
 
 Facts = dict[str, Any]
 Progress = Callable[[str], None]
@@ -70,6 +73,7 @@ def install(folder: Path, build: Callable[[Path], Facts], say: Progress, *, repl
         if not replace:
             with suppress(DamagedModelError):
                 return verify(folder, thorough=True)
+        _prune(folder, say)  # First, since the build may need the room.
         scratch = folder.parent / SCRATCH
         staged = scratch / "new"
         try:
@@ -85,6 +89,34 @@ def install(folder: Path, build: Callable[[Path], Facts], say: Progress, *, repl
     return facts
 
 
+def mark_used(folder: Path) -> None:
+    """A build's folder carries the day of its last use."""
+    with suppress(OSError):
+        if _idle_days(folder) >= 1:
+            os.utime(folder)
+
+
+def _idle_days(folder: Path) -> float:
+    return (time.time() - folder.stat().st_mtime) / _DAY
+
+
+def _prune(successor: Path, say: Progress) -> None:
+    """Delete other builds of this model, but only long unused ones: another installation may need its own."""
+    name = successor.name.partition("-")[0]
+    others = [folder for folder in _builds() if folder != successor and folder.name.startswith(f"{name}-")]
+    for folder in others if name in BUILT_IN else ():
+        with suppress(OSError):
+            # A link is the user's own arrangement.
+            if _idle_days(folder) > UNUSED_DAYS and not folder.is_symlink():
+                _delete(folder)
+                say(f"deleted {folder}, which no run has used for {UNUSED_DAYS} days")
+
+
+def _delete(folder: Path) -> None:
+    """In one step, as far as any other process can tell. Needs the lock."""
+    shutil.rmtree(folder.rename(folder.parent / SCRATCH))
+
+
 def remove(name: str | None = None) -> list[Path]:
     """Delete every build of a model, or of all models. Returns the folders that were deleted."""
     if not model_dir().is_dir():
@@ -96,7 +128,7 @@ def remove(name: str | None = None) -> list[Path]:
         elif name is not None:
             doomed = [folder for folder in doomed if folder == folder_of(name)]
         for folder in doomed:
-            shutil.rmtree(folder.rename(model_dir() / SCRATCH))
+            _delete(folder)
     return doomed
 
 

@@ -74,13 +74,14 @@ class Vocabulary:
         spelled = (bytes(self._speller(text)) if self._speller else text.encode() for text in texts)
         taken = self._occurring(b"\0".join(spelled))
         ids = np.flatnonzero(taken)
-        encode = compile_tokenizer(json.dumps({**self._pipeline, "model": self._model(ids, taken)}))
+        definition = {**self._pipeline, "model": self._model(ids, taken)}
+        encode = compile_tokenizer(json.dumps(definition, check_circular=False))
         return [ids[encode(text)[:limit]].tolist() for text in texts]
 
     def _occurring(self, text: bytes) -> NDArray[np.bool_]:
         windows = np.ndarray(len(text) + 1, "<u8", text + bytes(_KEY_BYTES), strides=(1,))
         masks = (np.uint64(256**length - 1) for length in range(1, _KEY_BYTES + 1))
-        seen = np.sort(np.concatenate([np.unique(windows & mask) for mask in masks]))
+        seen = np.sort(np.concatenate([windows & mask for mask in masks]))
         keys = self._arrays["keys"]
         taken = np.empty(len(keys), np.bool_)
         taken[self._arrays["order"]] = seen.take(seen.searchsorted(keys), mode="clip") == keys
