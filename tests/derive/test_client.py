@@ -221,6 +221,14 @@ def test_a_wrong_alias_is_an_error_that_quotes_no_secret(vault, bystander, alias
     assert KEY not in result.err
 
 
+def test_config_set_checks_each_key_of_an_alias(vault):
+    assert vault.run("config", "set", "--user", "models.local.model", "tiny").status == 0
+    assert "did you mean `endpoint`" in vault.run("config", "set", "--user", "models.local.endpont", "x").err
+    result = vault.run("config", "set", "--user", "models.local.key_env", KEY)
+    assert result.status == 2
+    assert KEY not in result.out + result.err + user_config_file().read_text()
+
+
 def test_a_missing_extra_is_named(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(EngramlintError, match=r"engramlint\[llm\]"):

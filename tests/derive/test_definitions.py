@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from derive.samples import DEFINITION, definition, derive, kiln, records
 from hypothesis import given
 from hypothesis import strategies as st
+from support import PROJECT
 
 from engramlint.archive.yaml_file import read_yaml
 from engramlint.derive.schemas import read_schema
@@ -109,6 +112,15 @@ schema:
     assert derive(vault)[0]["rejected"] == 1
     (record,) = records(vault, "--collection", "risks")
     assert (record["fields"], len(record["evidence"])) == (fitting, 1)
+
+
+def test_the_manuals_definitions_are_valid(vault):
+    manual = (PROJECT / "docs/derivations.md").read_text(encoding="utf-8")
+    derivation, collection = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    kiln(vault, derivation.replace("relations", "risks")).write(
+        {".engramlint/collections/risks.yaml": collection}
+    )
+    assert derive(vault, "--explain")[0]["definition"]["emit"]["collection"] == "risks"
 
 
 def test_derivations_cannot_feed_each_other_in_a_circle(vault):

@@ -284,5 +284,6 @@ def test_a_plugins_task_gets_the_same_checks(vault, monkeypatch):
         "crashed: KeyError"
         in kiln(vault, definition(sources, "use: mentions, word: crash")).run("derive").err
     )
+    assert "cannot be set up: KeyError" in kiln(vault, definition(sources, "use: mentions")).run("derive").err
     (row,) = derive(kiln(vault, definition(sources, "use: mentions, word: never")))
     assert (row["rejected"], [record["lines"][0]["quote"] for record in records(vault)]) == (1, [NEVER])

@@ -20,6 +20,7 @@ from engramlint.engine.selection import choose
 from engramlint.engine.settings import KEYS, SECTIONS, Settings, file_entries, load_settings
 from engramlint.errors import EngramlintError, did_you_mean
 from engramlint.files import shown_path, user_config_file, write_atomically
+from engramlint.llm.aliases import check_aliases
 from engramlint.report.json_format import dumps
 from engramlint.scanning.health import megabytes, needed_models, try_models
 from engramlint.scores import failures
@@ -132,6 +133,7 @@ def _validated(node: Node) -> Any:
     alone = Settings(sections={node.key: (node,)})
     choose(installed().rules, alone)
     read_config(alone)
+    check_aliases(alone)
     return KEYS[node.key].read(node) if node.key in KEYS else None
 
 

@@ -29,7 +29,7 @@ from engramlint.engine.plugins import installed
 from engramlint.engine.schema import ConfigError, Node
 from engramlint.errors import did_you_mean
 from engramlint.files import shown_path
-from engramlint.llm.json_values import Schema
+from engramlint.llm.json_values import Schema, digest
 from engramlint.units import UNITS
 
 MAX_PARTS = 20
@@ -213,11 +213,21 @@ class Definitions:
             name = _variable(options["id"].text(), options.pop("id")) if "id" in options else use
             if name in tasks:
                 raise item.error(f"a task is already called `{name}`; give this one another `id`")
-            tasks[name] = TaskSpec(
-                use, classes[use](options, Scope(item, sources, tuple(tasks), schema, fields))
-            )
+            scope = Scope(item, sources, tuple(tasks), schema, fields)
+            tasks[name] = TaskSpec(use, _set_up(classes[use], options, scope))
             fields |= frozenset(property_names(tasks[name].task.options))
         return tasks
+
+
+def _set_up(kind: type[Task], options: Entries, scope: Scope) -> Task:
+    try:
+        task = kind(options, scope)
+        digest(task.options)  # They must be JSON.
+    except ConfigError:
+        raise
+    except Exception as error:
+        raise scope.node.error(f"{kind.__name__} cannot be set up: {type(error).__name__}: {error}") from None
+    return task
 
 
 def _collection(node: Node) -> Schema:

@@ -15,6 +15,7 @@ from engramlint.files import user_config_file
 from engramlint.llm.json_values import as_json
 
 _SCALAR_KEYS = ("endpoint", "model", "key_env", "proxy", "timeout", "attempts")
+_KEYS = (*_SCALAR_KEYS, "parameters")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 _OURS_TO_SET = ("model", "messages", "stream")
 
@@ -52,7 +53,7 @@ class Alias:
 def resolve_alias(settings: Settings, name: str) -> Alias:
     """Raises `EngramlintError`. No message quotes a value, as a key may have been pasted there."""
     defined = {key: node for part in settings.section("models") for key, node in part.mapping().items()}
-    entries = dict(defined[name].mapping([*_SCALAR_KEYS, "parameters"])) if name in defined else {}
+    entries = dict(defined[name].mapping(_KEYS)) if name in defined else {}
     for key in _SCALAR_KEYS:
         if text := os.environ.get(_variable(name, key)):
             entries[key] = Node(EMPTY._replace(data=text), _variable(name, key), key, in_file=False)
@@ -65,6 +66,17 @@ def resolve_alias(settings: Settings, name: str) -> Alias:
         if key not in entries:
             beside = next(iter(entries.values()))
             raise beside.error(f"the model `{name}` also needs `{key}` (or {_variable(name, key)})")
+    return Alias(name, **_read(entries))
+
+
+def check_aliases(settings: Settings) -> None:
+    """For `config set`, which writes one key at a time, so an alias may still lack some."""
+    for part in settings.section("models"):
+        for node in part.mapping().values():
+            _read(node.mapping(_KEYS))
+
+
+def _read(entries: Mapping[str, Node]) -> dict[str, Any]:
     readers: dict[str, Any] = {
         "endpoint": _url,
         "model": Node.text,
@@ -74,7 +86,7 @@ def resolve_alias(settings: Settings, name: str) -> Alias:
         "attempts": lambda node: node.integer(1, 10),
         "parameters": _parameters,
     }
-    return Alias(name, **{key: readers[key](node) for key, node in entries.items()})
+    return {key: readers[key](node) for key, node in entries.items()}
 
 
 def _variable(alias: str, key: str) -> str:
