@@ -161,3 +161,12 @@ def test_a_planted_result_reaches_nothing_outside(vault, forgery):
     file.save({state: (answers, {**outcomes, key: pack(([row], *rest))})})
     assert vault.findings() == expected
     assert not os.path.exists("ran")
+
+
+def test_a_planted_question_learns_nothing(vault):
+    vault.write({"a.md": "[[b]]", ".env": "PIN=1234"}).findings()
+    file = CacheFile("results", vault.root.resolve())
+    ((state, (_, outcomes)),) = file.load().items()
+    file.save({state: (pack({("read", ".env", 100): b""}), outcomes)})
+    vault.findings()
+    assert ".env" not in {path for _, path, _ in unpack(file.load()[state][0])}

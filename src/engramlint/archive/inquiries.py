@@ -48,19 +48,23 @@ class Inquiries:
 
     def still_gives(self, answers: Mapping[Question, object]) -> bool:
         """Asks again. The questions come from a cache file, so they may not lead out of the archive."""
+        # Asked apart, or a planted question would get a secret file's digest saved with our answers.
+        again = Inquiries(self._source)
         for question, answer in answers.items():
             method, path, limit = question
             if path.startswith("/") or ".." in path.split("/") or limit > _LARGEST_READ:
                 return False
             if method == "read":
                 with suppress(Unreadable):
-                    self.read(path, limit)
+                    again.read(path, limit)
             elif method == "exists":
-                self.exists(path)
+                again.exists(path)
             else:
-                self.modified(path)
-            if self.answers.get(question) != answer:
+                again.modified(path)
+            if again.answers.get(question) != answer:
                 return False
+        for question, answer in again.answers.items():
+            self._note(question, answer)
         return self.is_consistent
 
     def _note(self, question: Question, answer: object) -> None:

@@ -3,7 +3,6 @@
 A wrong reading here becomes an error on a healthy note, so a line counts only where its subject is the note.
 """
 
-import os
 import re
 import unicodedata
 from bisect import bisect_right
@@ -77,10 +76,7 @@ def _verbs(profile: Profile) -> list[list[str]]:
 def _stems(profile: Profile, is_ascii: bool) -> frozenset[bytes]:
     """What to search a text for. Each search reads all of it, so spellings that start alike share one."""
     verbs = (words[0] for words in _verbs(profile) if words[0].isascii() or not is_ascii)
-    alike: dict[bytes, list[bytes]] = {}
-    for stem in map(_ascii, verbs):
-        alike.setdefault(stem[:5], []).append(stem)
-    return frozenset(os.path.commonprefix(stems) for stems in alike.values())
+    return frozenset(_ascii(verb)[:5] for verb in verbs)
 
 
 @lru_cache(maxsize=32)
