@@ -75,6 +75,16 @@ def test_tiles_give_the_neighbours_of_a_full_sort(monkeypatch):
         assert found[row] == [other for other, bar in zip(others, bars, strict=False) if steps[other] >= bar]
 
 
+def test_links_after_a_change_are_those_of_a_new_search(monkeypatch):
+    lines, vectors = lines_on_subjects(600, 12)
+    old, new = np.delete(np.arange(600), [5, 300, 301]), np.delete(np.arange(600), [0, 77, 599])
+    before, after = (Search([lines[i] for i in kept], vectors[kept], OPEN_GATE) for kept in (old, new))
+    earlier, expected = (search.links(np.arange(597)) for search in (before, after))
+    monkeypatch.setattr(Search, "links", lambda *_: pytest.fail("searched from nothing"))
+    moves = np.where(np.isin(old, new), np.searchsorted(new, old), -1)
+    assert np.array_equal(after.links_after(earlier, moves), expected)
+
+
 @pytest.mark.parametrize("exact_up_to", [0, 10_000])
 def test_a_focus_gives_exactly_its_share_of_the_pairs(monkeypatch, exact_up_to):
     monkeypatch.setattr(candidates, "EXACT_UP_TO", exact_up_to)
@@ -136,11 +146,12 @@ def test_one_new_line_reads_one_note_and_few_pairs(vault, judge, monkeypatch):
     rng = random.Random(0)
     vault.write({f"n{number}.md": random_note(rng) for number in range(60)})
     assert vault.report("--select", "V302")["summary"]["pairs_scored"] > 200
-    clashes = sum(1 + finding["data"]["more"] for finding in vault.findings("--select", "V302"))
     read, gated = [], []
     monkeypatch.setattr(statements, "_read", spy(statements._read, read))
     monkeypatch.setattr(gates, "cannot_conflict", spy(gates.cannot_conflict, gated))
     monkeypatch.setattr(Search, "links", lambda *_: pytest.fail("searched from nothing"))
+    clashes = sum(1 + finding["data"]["more"] for finding in vault.findings("--select", "V302"))
+    assert clashes and read == gated == []
     vault.write({"new.md": "---\ntitle: Store\n---\n\n" + random_line(rng)})
     assert 0 < vault.report("--select", "V302")["summary"]["pairs_scored"] <= 30
     assert [engram.path for engram, _ in read] == ["new.md"]

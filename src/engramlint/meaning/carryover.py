@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from engramlint.archive.engram import Engram
 from engramlint.meaning.gates import EngramGate
-from engramlint.meaning.memo import Memo, fields_of
-from engramlint.meaning.statements import Statement, known_statements, statements_of
+from engramlint.meaning.memo import Memo, restore_statements, stored_statements
+from engramlint.meaning.statements import Statement, statements_of
 
 if TYPE_CHECKING:
     from engramlint.meaning.candidates import Candidate, Search
@@ -31,7 +31,7 @@ class Carryover:
         self._searched: Sequence[Statement] = ()
         for engram, fingerprint in self._prints.items():
             if (stored := self._earlier["statements"].get(fingerprint)) is not None:
-                known_statements(engram).setdefault(mode, [Statement(engram, *fields) for fields in stored])
+                restore_statements(engram, mode, stored)
 
     def open_candidates(
         self, statements: Sequence[Statement], vectors: "Vectors", gate: EngramGate, focus: Sequence[int]
@@ -62,7 +62,7 @@ class Carryover:
         """`not_cleared` are the candidates that clash, or are not yet scored."""
         if lines := self._searched:
             statements = {
-                fingerprint: list(map(fields_of, statements_of(engram, self._mode)))
+                fingerprint: stored_statements(engram, self._mode)
                 for engram, fingerprint in self._prints.items()
             }
             cleared = [(a, b) for a, b in self._pairs if (lines[a], lines[b]) not in not_cleared]

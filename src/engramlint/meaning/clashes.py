@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Engram
 from engramlint.engine.context import Run
 from engramlint.meaning.carryover import Carryover
-from engramlint.meaning.memo import Memo, fields_of
+from engramlint.meaning.memo import Memo, restore_statements, stored_statements
 from engramlint.meaning.pipeline import Comparison, Judged, comparable_engrams, compare, in_focus
 from engramlint.meaning.scorer import Scorer
-from engramlint.meaning.statements import Statement
+from engramlint.meaning.statements import Statement, statements_of
 from engramlint.meaning.urgency import Urgency
 from engramlint.scores import free_first
 from engramlint.terminal import plural
@@ -23,6 +22,7 @@ class Clashes:
         self._run = run
         self._scorer = scorer
         self._threshold: float = run.settings["evolve.threshold"]
+        self._mode: str = run.settings["evolve.statements"]
         self._unembedded = self._unscored = 0
         self._held_elsewhere = False
         self.sees_everything = not run.paths and run.request.known_lines is None
@@ -30,7 +30,7 @@ class Clashes:
             scorer.model_ids,
             scorer.calibration,
             self._threshold,
-            run.settings["evolve.statements"],
+            self._mode,
             run.settings.layout(),
             run.settings["store"],  # Or a new shared store would never be given what is scored already.
         )
@@ -61,9 +61,9 @@ class Clashes:
         fingerprint = self._memo.fingerprint(engrams)
         if remembered := self._memo.get(name, fingerprint):
             run.report.summary.lines_compared += remembered["lines"]
-            clashes = [_restore(run.archive, entry) for entry in remembered["clashes"]]
+            clashes = self._restored(remembered)
         else:
-            earlier = Carryover(self._memo.annex(name), engrams, run.settings["evolve.statements"])
+            earlier = Carryover(self._memo.annex(name), engrams, self._mode)
             comparison = compare(run, self._scorer, engrams, earlier)
             clashes = [pair for pair in comparison.judged if pair.probability >= self._threshold]
             self._count(comparison)
@@ -71,9 +71,7 @@ class Clashes:
                 earlier.save({pair[:2] for pair in clashes} | {pair[:2] for pair in comparison.unscored})
             if self.sees_everything and not (comparison.unembedded or comparison.unscored):
                 self._memo.put(
-                    name,
-                    fingerprint,
-                    {"lines": comparison.lines_compared, "clashes": list(map(_stored, clashes))},
+                    name, fingerprint, {"lines": comparison.lines_compared, **self._stored(clashes)}
                 )
         return (clash for clash in clashes if in_focus(run, clash.first) or in_focus(run, clash.second))
 
@@ -88,12 +86,19 @@ class Clashes:
         waiting = comparison.statements if comparison.unembedded else unscored
         report.pending_lines.update(s.hash for s in waiting if in_focus(self._run, s))
 
+    def _stored(self, clashes: list[Judged]) -> dict[str, Any]:
+        """With all statements of their engrams, which a finding counts."""
+        engrams = dict.fromkeys(line.engram for clash in clashes for line in (clash.first, clash.second))
+        lines = (line for engram in engrams for line in statements_of(engram, self._mode))
+        numbers = {line: number for number, line in enumerate(lines)}
+        return {
+            "statements": {engram.path: stored_statements(engram, self._mode) for engram in engrams},
+            "clashes": [(numbers[clash.first], numbers[clash.second], *clash[2:]) for clash in clashes],
+        }
 
-def _stored(clash: Judged) -> list[Any]:
-    lines = [[line.engram.path, *fields_of(line)] for line in (clash.first, clash.second)]
-    return [*lines, clash.similarity, clash.probability]
-
-
-def _restore(archive: Archive, entry: list[Any]) -> Judged:
-    first, second = (Statement(archive.engram(path), *fields) for path, *fields in entry[:2])  # type: ignore[arg-type]
-    return Judged(first, second, *entry[2:])
+    def _restored(self, outcome: dict[str, Any]) -> list[Judged]:
+        lines: list[Statement] = []
+        for path, stored in outcome["statements"].items():
+            if engram := self._run.archive.engram(path):
+                lines += restore_statements(engram, self._mode, stored)
+        return [Judged(lines[first], lines[second], *rest) for first, second, *rest in outcome["clashes"]]

@@ -1,6 +1,6 @@
 """The outcome for each domain as it last stood, so that an unchanged archive costs almost nothing.
 
-Unlike the score store this holds the text of clashing lines, so it stays in the local cache.
+Unlike the score store this holds the text of the notes, so it stays in the local cache.
 """
 
 import contextlib
@@ -16,15 +16,19 @@ from typing import Any
 
 from engramlint.archive.engram import Engram
 from engramlint.files import write_atomically
-from engramlint.meaning.statements import Statement
+from engramlint.meaning.statements import Statement, known_statements, statements_of
 from engramlint.scores import places
 
 _FIELDS = attrgetter(*(field.name for field in dataclasses.fields(Statement)[1:]))
 
 
-def fields_of(statement: Statement) -> tuple[Any, ...]:
-    """All that `Statement` takes after the engram."""
-    return _FIELDS(statement)
+def stored_statements(engram: Engram, mode: str) -> list[Any]:
+    return list(map(_FIELDS, statements_of(engram, mode)))
+
+
+def restore_statements(engram: Engram, mode: str, stored: list[Any]) -> list[Statement]:
+    """From now on `statements_of` gives these too, without reading the engram's prose."""
+    return known_statements(engram).setdefault(mode, [Statement(engram, *fields) for fields in stored])
 
 
 class Memo:

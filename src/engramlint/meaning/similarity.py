@@ -60,7 +60,8 @@ class Similarities:
         numbers: dict[str, int] = defaultdict(count().__next__)
         contexts = {context: _stems(words(context)) for context in {s.context for s in statements}}
         stems: list[int] = []
-        sizes, german = [], []
+        sizes: list[int] = []
+        german = []
         for statement in statements:
             found = words(statement.reading)
             own = _stems(found)
