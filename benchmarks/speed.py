@@ -1,12 +1,14 @@
 """Measure speed and memory against their targets: `python benchmarks/speed.py CORPORA`.
 
 CORPORA is a folder that holds the unpacked archives, such as `serena-memory`. Prints a Markdown table.
-Needs rumdl (`pip install rumdl`) and git. docs/performance.md gives the method.
+Needs rumdl (`pip install rumdl`) and git, and for V302's peer an environment with `engramlint[export]`.
+docs/performance.md gives the method.
 """
 
 import argparse
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +18,7 @@ from pathlib import Path
 from timing import Bench
 
 # Modules in timing/. Each has `GROUPS`: by name, functions that take a `Bench` and yield `Row`s.
-MODULES = ("notes",)
+MODULES = ("notes", "judging")
 
 
 def cpu_name() -> str:
@@ -33,6 +35,10 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, metavar="CORPORA")
     parser.add_argument("--only", metavar="GROUPS", help=f"comma-separated, of: {', '.join(groups)}")
     parser.add_argument("--repeats", type=int, default=5, help="runs of each command (default: 5)")
+    parser.add_argument(
+        "--reference-python", default=sys.executable, metavar="PYTHON", help="one with engramlint[export]"
+    )
+    parser.add_argument("--full", action="store_true", help="extrapolate no published scan (takes hours)")
     args = parser.parse_args()
     chosen = args.only.split(",") if args.only else list(groups)
     if unknown := [name for name in chosen if name not in groups]:
@@ -44,7 +50,9 @@ def main() -> None:
     print(f"{cpu_name()}, {cores} cores, Python {platform.python_version()}\n")
     print("| Work | Peer | Target | Measured |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.corpora.resolve(), Path(scratch), args.repeats)
+        # Not resolved: a virtual environment's Python is a link to one without its packages.
+        reference = os.path.abspath(shutil.which(args.reference_python) or args.reference_python)
+        bench = Bench(args.corpora.resolve(), Path(scratch), args.repeats, reference, args.full)
         for name in chosen:
             for row in groups[name](bench):
                 measured = f"{row.measured}: {'met' if row.met else '**missed**'}"

@@ -50,6 +50,10 @@ class Bench:
     scratch: Path
     """Removed at the end. It also holds the caches and settings, so that the user's own play no part."""
     repeats: int
+    reference_python: str = sys.executable
+    """It has `engramlint[export]`, and runs the published method."""
+    full: bool = False
+    """Whether a slow peer does all its work, rather than a sample."""
 
     def corpus(self, name: str) -> Path:
         folder = self.corpora / name
