@@ -41,6 +41,11 @@ class Pair:
         return f"{self.a}\n{self.b}"
 
     @property
+    def is_written(self) -> bool:
+        """Whether it was written as a pair, and not put together from a world's lines."""
+        return self.kind not in ("neighbour", "sibling")
+
+    @property
     def held_out(self) -> bool:
         digest = hashlib.sha256(self.unit.encode()).digest()
         return int.from_bytes(digest[:4]) / 2**32 < VALIDATION_SHARE
@@ -88,6 +93,10 @@ def _read_worlds(path: Path) -> Iterator[Pair]:
             same = [line for contradiction, kind, line in lines if not contradiction and kind == "paraphrase"]
             if against and same:
                 yield _pair(same[0], against[0][1], True, against[0][0], world)
+            # In a real archive, most related lines merely say further things about one subject.
+            true = [line for contradiction, _, line in lines if not contradiction]
+            for a, b in zip(true[::2], true[1::2], strict=False):
+                yield _pair(a, b, False, "sibling", world)
         for a, b in _neighbours(groups):
             yield _pair(a, b, False, "neighbour", world)
 

@@ -22,7 +22,7 @@ SMOOTHING = 0.01
 EXIT_WEIGHT = 0.1
 SURE_ERROR, LEAST_CHANCE = 0.15, 0.1
 UNTITLED_SHARE = 0.1
-NEED_TITLES = {"different_subject", "different_scope", "different_events", "neighbour"}
+NEED_TITLES = {"different_subject", "different_scope", "different_events", "neighbour", "sibling"}
 RATE_FACTORS = {"lora_a": 0.3, "lora_b": 1.0, "head": 0.3, "exit": 1.0}
 
 
@@ -73,7 +73,7 @@ class Trainer:
 
     def run(self, stage: Stage, new: list[Pair], old: list[Pair]) -> None:
         rng = random.Random(stage.name)
-        old = sorted(old, key=lambda pair: -self.errors.get(pair.key, 1.0))
+        old = sorted(rng.sample(old, len(old)), key=lambda pair: -self.errors.get(pair.key, 1.0))
         hard, rest = old[: stage.replay_hard], old[stage.replay_hard :]
         pairs = new + hard + rng.sample(rest, min(stage.replay_random, len(rest)))
         steps = [step for _ in range(stage.epochs) for step in self._epoch(pairs, rng)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 
 from engramlint import models
+from engramlint.engine.workspace import open_workspace
+from engramlint.scanning.health import needed_models
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     pull = actions.add_parser("pull", help="download and build the models now, for offline use")
     which = pull.add_mutually_exclusive_group()
-    which.add_argument("--judge", default=models.TUNED, metavar="NAME", help="tuned (default) or stock")
+    which.add_argument("--judge", metavar="NAME", help="tuned or stock (default: what the settings need)")
     which.add_argument("--embedder-only", action="store_true", help="leave out the judge")
 
     export = actions.add_parser("export", help="bring in another NLI checkpoint (needs engramlint[export])")
@@ -28,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.model_action == "pull":
-        names = [models.EMBEDDER] if args.embedder_only else [models.EMBEDDER, args.judge]
+        names = [models.EMBEDDER] if args.embedder_only else _wanted(args.judge)
         for name, folder in zip(names, models.pull(names), strict=True):
             print(f"{name} is ready ({models.precision(name)}) in {folder}")
     elif args.model_action == "export":
@@ -42,3 +44,7 @@ def run(args: argparse.Namespace) -> int:
         freed = (before - models.disk_used()) / 1e6
         print(f"freed {freed:.0f} MB" if removed else f"nothing to remove in {models.model_dir()}")
     return 0
+
+
+def _wanted(judge: str | None) -> list[str]:
+    return [models.EMBEDDER, judge] if judge else needed_models(open_workspace().settings)

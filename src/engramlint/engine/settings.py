@@ -18,6 +18,7 @@ from engramlint.engine.schema import ConfigError, Node
 from engramlint.files import shown_path, user_config_file
 
 CONFIG_VERSION = 1
+MODES = ("off", "lite", "full")
 
 
 class Key(NamedTuple):
@@ -55,12 +56,12 @@ def _words(table: str) -> Callable[[Node], tuple[str, ...]]:
 
 
 def _mode(node: Node) -> str:
-    return "off" if node.value.text.lower() in ("false", "no") else node.choice(("off", "full"))
+    return "off" if node.value.text.lower() in ("false", "no") else node.choice(MODES)
 
 
 KEYS: dict[str, Key] = {
     "version": Key(CONFIG_VERSION, _version, "the version of this file's format"),
-    "evolve.contradictions": Key("off", _mode, "whether V302 runs: off or full", in_environment=True),
+    "evolve.contradictions": Key("off", _mode, "whether V302 runs: off, lite or full", in_environment=True),
     "evolve.statements": Key(
         "auto",
         lambda node: node.choice(("observations", "auto", "all")),

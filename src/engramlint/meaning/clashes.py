@@ -31,6 +31,7 @@ class Clashes:
             scorer.calibration,
             self._threshold,
             self._mode,
+            run.settings["evolve.contradictions"],
             run.settings.layout(),
             run.settings["store"],  # Or a new shared store would never be given what is scored already.
         )

@@ -110,7 +110,7 @@ def _finding(rule: Rule, context: Context, pairs: list[Judged]) -> Finding:
     ours, theirs = sides[0]
     kind = tension.of_conflict(ours, theirs)
     further = f" (and {plural(more, 'more line pair')})" if more else ""
-    mode = context.settings["evolve.statements"]
+    mode, is_lite = context.settings["evolve.statements"], context.settings["evolve.contradictions"] == "lite"
     return rule.finding(
         place_of(ours),
         f'possible contradiction between "{_short(carrier.title)}" and "{_short(theirs.engram.title)}": '
@@ -133,7 +133,7 @@ def _finding(rule: Rule, context: Context, pairs: list[Judged]) -> Finding:
                 len({s.hash for s in statements_of(line.engram, mode)}) for line in (ours, theirs)
             ],
             "contested": [sorted({side[index].line for side in sides}) for index in (0, 1)],
-            "judge": context.settings["evolve.judge"],
+            "judge": "lite" if is_lite else context.settings["evolve.judge"],
         },
     )
 

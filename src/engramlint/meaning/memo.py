@@ -36,7 +36,7 @@ class Memo:
         """`setup` is everything besides the engrams that the outcomes depend on."""
         self._file = places.place("outcomes", root) / "outcomes.json" if enabled else None
         package = Path(__file__).parent.parent
-        sources = [*package.glob("meaning/*.py"), *package.glob("archive/*.py"), package / "units.py"]
+        sources = [*package.glob("meaning/*.*"), *package.glob("archive/*.py"), package / "units.py"]
         self._setup = hashlib.sha256(ascii(setup).encode() + b"".join(map(Path.read_bytes, sorted(sources))))
         self._read()
 

@@ -103,6 +103,7 @@ class _Work:
         self._earlier = earlier
         self._scorer = scorer
         self._threshold: float = run.settings["evolve.threshold"]
+        self._is_lite = run.settings["evolve.contradictions"] == "lite"
         self._gate = gates.EngramGate(run.archive, engrams)
         self._urgency = Urgency(run.archive.root) if run.request.budget is not None else None
         mode = run.settings["evolve.statements"]
@@ -138,24 +139,42 @@ class _Work:
             statement for statement in self._statements if statement.in_context not in vectors
         ]
         comparison.lines_compared = len(embedded)
-        inputs: list[tuple[Candidate, TextPair]] = []
+        passed: list[Candidate] = []
         for candidate in self._candidates(embedded, vectors):
             if reason := gates.cannot_conflict(candidate.first, candidate.second):
                 comparison.gated.append((candidate, reason))
             else:
-                inputs.append((candidate, judge_input(candidate.first, candidate.second)))
-        scores = self._scorer.stored_scores([pair for _, pair in inputs], self._threshold)
-        if may_run_models:
-            missing = [entry for entry in inputs if entry[1] not in scores]
-            missing.sort(key=lambda entry: self._turn(entry[0]))
-            scores |= self._scorer.score(list(dict.fromkeys(pair for _, pair in missing)), self._threshold)
-        for candidate, pair in inputs:
-            if pair in scores:
-                comparison.judged.append(
-                    Judged(candidate.first, candidate.second, candidate.similarity, scores[pair])
-                )
-            else:
+                passed.append(candidate)
+        scores = self._lite_scores(passed) if self._is_lite else self._nli_scores(passed, may_run_models)
+        for candidate, score in zip(passed, scores, strict=True):
+            if score is None:
                 comparison.unscored.append(candidate)
+            else:
+                comparison.judged.append(
+                    Judged(candidate.first, candidate.second, candidate.similarity, score)
+                )
+
+    def _nli_scores(self, candidates: list["Candidate"], may_run_models: bool) -> Sequence[float | None]:
+        pairs = {candidate: judge_input(candidate.first, candidate.second) for candidate in candidates}
+        scores = self._scorer.stored_scores(list(pairs.values()), self._threshold)
+        if may_run_models:
+            missing = sorted((one for one in candidates if pairs[one] not in scores), key=self._turn)
+            scores |= self._scorer.score(
+                list(dict.fromkeys(map(pairs.__getitem__, missing))), self._threshold
+            )
+        return [scores.get(pairs[candidate]) for candidate in candidates]
+
+    def _lite_scores(self, candidates: list["Candidate"]) -> Sequence[float]:
+        """Quicker to compute than to store."""
+        from engramlint.meaning import lite
+
+        self._scorer.pairs_scored += len(candidates)
+        return lite.probabilities(
+            [
+                lite.Pair((first.context, first.reading), (second.context, second.reading), cosine)
+                for first, second, cosine, _ in candidates
+            ]
+        )
 
     def _candidates(self, embedded: list[Statement], vectors: dict[str, bytes]) -> list["Candidate"]:
         if len(embedded) < 2:
