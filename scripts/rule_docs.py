@@ -1,5 +1,7 @@
 """Write docs/rules.md from the installed rules, and refresh the examples in the rules' pages."""
 
+import argparse
+import sys
 from pathlib import Path
 
 from engramlint.archive.profiles import PROFILES
@@ -33,8 +35,19 @@ def table():
     return HEAD + "".join(rows)
 
 
+def stale_pages():
+    """Each page that differs from what it should be, with its right text."""
+    pages = {PROJECT / "docs/rules.md": table()}
+    pages |= {folder / "README.md": refreshed_page(r) for r in built_in_rules() if (folder := r.folder())}
+    return {path: text for path, text in pages.items() if path.read_text(encoding="utf-8") != text}
+
+
 if __name__ == "__main__":
-    (PROJECT / "docs/rules.md").write_text(table(), encoding="utf-8", newline="\n")
-    for rule in built_in_rules():
-        if (folder := rule.folder()) and (page := refreshed_page(rule)) != rule.page():
-            (folder / "README.md").write_text(page, encoding="utf-8", newline="\n")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a page is stale")
+    check_only = parser.parse_args().check
+    stale = stale_pages()
+    if check_only and stale:
+        sys.exit("\n".join(f"{path} is stale: run `python scripts/rule_docs.py`" for path in stale))
+    for path, text in stale.items():
+        path.write_text(text, encoding="utf-8", newline="\n")
