@@ -9,7 +9,8 @@ from support import PROJECT
 from engramlint.archive.yaml_file import read_yaml
 from engramlint.derive.schemas import read_schema
 from engramlint.engine.schema import ConfigError, Node
-from engramlint.llm.json_values import as_json, schema_fault
+from engramlint.llm.json_values import as_json
+from engramlint.llm.validation import schema_fault
 
 GOOD = """\
 version: 1
@@ -65,6 +66,10 @@ emit: {collection: relations, type: contradiction}
         ("maxItems: 3", "maxItem: 3", 17, "did you mean `maxItems`?"),
         ("maxItems: 3", "maxItems: few", 17, "`maxItems` is wrong"),
         ("maxItems: 3", "$ref: 'URL'", 17, "must point into this schema"),
+        ("maxItems: 3", "pattern: '(a)(?=b)'", 17, "no look-around"),
+        ("maxItems: 3", "pattern: '(a{999}){999}'", 17, "`pattern` is wrong"),
+        ("maxItems: 3", "patternProperties: {a: true}", 17, "use `propertyNames`"),
+        ("maxItems: 3", "unevaluatedItems: false", 17, "unbounded time"),
         ("maxItems: 3", "$ref: '#'", 17, "refers to itself"),
         ("collection: relations", "collection: relation", 18, "did you mean `relations`?"),
         ("type: contradiction", "type: a, from: lm", 18, "did you mean `llm`?"),
@@ -146,6 +151,16 @@ def test_no_link_takes_a_run_out_of_the_archive(vault, endpoint, tmp_path, link)
     (vault.root / link).symlink_to(outside)
     assert "symbolic link" in vault.run("derive").err
     assert list(outside.iterdir()) == []
+
+
+def test_a_pattern_that_would_backtrack_for_years_is_answered():
+    schema = read_schema(Node(read_yaml(b"properties: {a: {pattern: '^(a+)+ '}}"), "s.yaml"))
+    assert "does not match" in schema_fault(schema, {"a": "a" * 100 + "\ud800"})
+    assert schema_fault(schema, {"a": "a" * 100 + " b"}) == ""
+
+
+def test_a_number_beyond_any_float_does_not_fit():
+    assert schema_fault({"multipleOf": 0.1}, 10**400) == "a number is too large"
 
 
 def test_scalars_are_typed_as_in_yaml_1_2():

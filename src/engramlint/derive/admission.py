@@ -10,7 +10,8 @@ from engramlint.derive.history import VERSION
 from engramlint.derive.items import Item
 from engramlint.derive.records import Record
 from engramlint.derive.sources import Batch
-from engramlint.llm.json_values import digest, schema_fault
+from engramlint.llm.json_values import digest
+from engramlint.llm.validation import schema_fault
 
 _LABEL = re.compile(r"S[1-9][0-9]*")
 

@@ -26,12 +26,12 @@ class LlmTask(Task):
         if "prompt" not in options:
             raise scope.node.error("a task with `use: llm` needs a `prompt`")
         self._scope = scope
-        self._template = Template(
+        self.template = Template(
             options["prompt"],
             (*scope.sources, *VARIABLES),
             {*SHOWN_KEYS, *_OUR_KEYS, *scope.earlier_tasks, *scope.field_names},
         )
-        if self._template.variables.isdisjoint((*scope.sources, "tasks")):
+        if self.template.variables.isdisjoint((*scope.sources, "tasks")):
             raise options["prompt"].error(f"the prompt shows no source; add `{{{{ {scope.sources[0]} }}}}`")
         schema, limit = options.get("output_schema"), options.get("max_output_tokens")
         self.options = {
@@ -47,8 +47,8 @@ class LlmTask(Task):
             "conflicts": list(context.conflicts),
             "today": Plain(context.services.run.request.today),
         }
-        prompt = self._template.render(variables, context.show)
-        if context.conflicts and "conflicts" not in self._template.variables:
+        prompt = self.template.render(variables, context.show)
+        if context.conflicts and "conflicts" not in self.template.variables:
             prompt += f"\n\n{_CONFLICTS}\n{delimited_rows(context.conflicts)}"
         if not context.shown and all(output == {"records": []} for output in context.outputs.values()):
             # There is nothing to judge, as when an earlier task let nothing through.

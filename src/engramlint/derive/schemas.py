@@ -6,32 +6,29 @@ from typing import Any
 from engramlint.engine.schema import Node
 from engramlint.errors import did_you_mean
 from engramlint.llm.json_values import Schema, as_json
+from engramlint.llm.validation import compile_pattern
 
 MAX_PARTS = 2_000
 MAX_DEPTH = 32
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
-_NAMED = ("properties", "patternProperties", "dependentSchemas")
+_NAMED = ("properties", "dependentSchemas")
 _LISTED = ("allOf", "anyOf", "oneOf", "prefixItems")
 _SINGLE = ("items", "contains", "additionalProperties", "propertyNames", "not", "if", "then", "else")
-_SINGLE_TOO = ("unevaluatedItems", "unevaluatedProperties")
+# jsonschema gives the first to Python's `re`, and with the others each level of nesting doubles its work.
+_UNBOUNDED = {
+    "patternProperties": "`propertyNames` with a `pattern`",
+    "unevaluatedItems": "`items`",
+    "unevaluatedProperties": "`additionalProperties`",
+}
 _DROPPED = ("$schema", "$id", "$comment", "$defs", "definitions")
 _PLAIN = (
-    *(
-        "type",
-        "enum",
-        "const",
-        "required",
-        "dependentRequired",
-        "title",
-        "description",
-        "default",
-        "examples",
-    ),
+    *("type", "enum", "const", "required", "dependentRequired"),
+    *("title", "description", "default", "examples"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format", "pattern"),
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minContains", "maxContains"),
     *("minProperties", "maxProperties", "deprecated", "readOnly", "writeOnly"),
 )
-_KEYWORDS = (*_NAMED, *_LISTED, *_SINGLE, *_SINGLE_TOO, *_DROPPED, *_PLAIN, "$ref")
+_KEYWORDS = (*_NAMED, *_LISTED, *_SINGLE, *_UNBOUNDED, *_DROPPED, *_PLAIN, "$ref")
 
 
 def read_schema(node: Node) -> dict[str, Any]:
@@ -56,11 +53,13 @@ class _Reader:
             return truth
         entries, schema = node.mapping(_KEYWORDS), dict[str, Any]()
         for keyword, child in entries.items():
+            if keyword in _UNBOUNDED:
+                raise child.error(f"`{keyword}` can take unbounded time; use {_UNBOUNDED[keyword]}")
             if keyword in _NAMED:
                 schema[keyword] = {name: self.read(part, depth + 1) for name, part in child.mapping().items()}
             elif keyword in _LISTED:
                 schema[keyword] = [self.read(part, depth + 1) for part in child.items()]
-            elif keyword in _SINGLE or keyword in _SINGLE_TOO:
+            elif keyword in _SINGLE:
                 schema[keyword] = self.read(child, depth + 1)
             elif keyword in _PLAIN:
                 schema[keyword] = _plain(keyword, child)
@@ -86,6 +85,8 @@ class _Reader:
 def _plain(keyword: str, node: Node) -> Any:
     from jsonschema import Draft202012Validator, SchemaError
 
+    if keyword == "pattern":
+        return _pattern(node)
     value = as_json(node.value)
     if keyword == "type":
         names = [item.value.text or "null" for item in node.items()] or ["null"]
@@ -99,8 +100,19 @@ def _plain(keyword: str, node: Node) -> Any:
     return value
 
 
+def _pattern(node: Node) -> str:
+    # A space at either end counts.
+    pattern = node.text() and str(node.value.data)
+    try:
+        compile_pattern(pattern)
+    except ValueError as error:
+        advice = "it is run by RE2, which has no look-around or back-references"
+        raise node.error(f"`pattern` is wrong ({str(error)[:200]}); {advice}") from None
+    return pattern
+
+
 def _check_required(entries: Mapping[str, Node], schema: Schema) -> None:
-    if schema.get("additionalProperties") is False and "patternProperties" not in schema:
+    if schema.get("additionalProperties") is False:
         known = schema.get("properties", {})
         for name in schema.get("required", ()):
             if name not in known:

@@ -12,9 +12,10 @@ from typing import Any
 from engramlint.errors import EngramlintError
 from engramlint.files import write_atomically
 from engramlint.llm.aliases import Alias
-from engramlint.llm.json_values import Schema, digest, parse_json, schema_fault
+from engramlint.llm.json_values import Schema, digest, parse_json
 from engramlint.llm.prompts import Messages, messages_for
 from engramlint.llm.transport import Fault, Transport
+from engramlint.llm.validation import schema_fault
 from engramlint.terminal import plural
 
 CACHE_VERSION = 1

@@ -1,4 +1,4 @@
-"""JSON from YAML, from a model and from a file, and whether it fits a schema."""
+"""JSON from YAML, from a model and from a file."""
 
 import hashlib
 import json
@@ -12,7 +12,6 @@ from engramlint.archive.values import Value
 Schema = Mapping[str, Any]
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
-_FAULT_LENGTH = 200
 
 
 def as_json(value: Value) -> Any:
@@ -46,19 +45,3 @@ def _finite(text: str) -> float:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
-
-
-def schema_fault(schema: Schema, value: object) -> str:
-    """Why a value does not fit; empty if it does."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-
-    # Without a registry of our own, jsonschema would fetch a remote `$ref`.
-    error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
-    if error is None:
-        return ""
-    where = ".".join(map(str, error.absolute_path))
-    fault = f"`{where}`: {error.message}" if where else error.message
-    half = _FAULT_LENGTH // 2
-    return fault if len(fault) <= _FAULT_LENGTH else f"{fault[:half]} ... {fault[-half:]}"
