@@ -1,5 +1,7 @@
 import json
 import logging
+import ssl
+import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -9,6 +11,7 @@ import pytest
 from derive.samples import derive, kiln, last_run, relation
 from hypothesis import given
 from hypothesis import strategies as st
+from support import program
 
 from engramlint import EngramlintError
 from engramlint.files import user_config_file
@@ -105,6 +108,49 @@ def test_it_waits_as_long_as_the_server_asks_within_reason(client, endpoint, wai
         ask(client, "Again")
     assert 3000 < retry_after(format_datetime(datetime.now(UTC) + timedelta(hours=1), True)) <= 3600
     assert [retry_after(text) for text in ("", "soon", "nan", "-4")] == [None, None, None, 0]
+
+
+def test_the_headers_that_the_client_obeys_are_obeyed(client, endpoint, waits):
+    endpoint.script = [
+        (429, {"Retry-After": 7, "retry-after-ms": 250}, {}),
+        (500, {"x-should-retry": "false"}, {}),
+    ]
+    with pytest.raises(LlmError, match="in 2 attempts: HTTP 500"):
+        ask(client)
+    assert waits == [0.25]
+
+
+@pytest.mark.parametrize(
+    ("part", "strict"),
+    [
+        ({"type": "array", "items": {"type": "number", "minimum": 0}}, True),
+        ({"type": "array"}, False),
+        ({"type": "array", "items": {"type": "number"}, "uniqueItems": True}, False),
+        ({"type": "array", "items": {"type": ["object", "null"]}}, False),
+        ({"enum": [[]]}, False),
+    ],
+)
+def test_strict_mode_is_asked_for_only_with_a_plain_schema(client, endpoint, part, strict):
+    endpoint.script = [{"n": []}]
+    client.ask("Count", SCHEMA | {"properties": {"n": part}, "additionalProperties": False}, 50)
+    assert endpoint.requests[0]["body"]["response_format"]["json_schema"]["strict"] == strict
+
+
+def test_a_certificate_of_ones_own_is_trusted_once_it_is_named(client, endpoint, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = endpoint.get_request
+    endpoint.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("127.0.0.1", 0))
+    endpoint.script = [GOOD]
+    client.alias = replace(client.alias, endpoint=endpoint.url.replace("http:", "https:"), attempts=1)
+    with pytest.raises(LlmError, match="no connection"):
+        ask(client)
+    client.close()
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert ask(client) == GOOD
 
 
 def silence(handler, body):

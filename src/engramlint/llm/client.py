@@ -24,6 +24,10 @@ LONGEST_WAIT = 120
 _SHORTEST_SECRET = 10
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _BAD_ANSWERS = ("refusal", "truncated reply", "empty reply", "invalid reply")
+_STRICT_KEYWORDS = {
+    *("type", "title", "description", "enum", "properties", "required", "additionalProperties", "items"),
+    *("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"),
+}
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
@@ -74,7 +78,7 @@ class Client:
         return answer
 
     def _body(self, messages: Messages, schema: Schema, max_tokens: int) -> dict[str, Any]:
-        wanted = {"name": "answer", "schema": schema, "strict": _is_closed(schema)}
+        wanted = {"name": "answer", "schema": schema, "strict": _can_be_strict(schema)}
         body = {
             "model": self.alias.model,
             "messages": messages,
@@ -146,13 +150,13 @@ def _answer(content: bytes, accepts: Schema, attempt: Attempt, transport: Transp
     return answer
 
 
-def _is_closed(schema: object) -> bool:
-    """OpenAI's strict mode refuses an object with optional or further properties."""
-    if not isinstance(schema, dict):
-        return not isinstance(schema, list) or all(map(_is_closed, schema))
-    if schema.get("type") == "object" and (
-        schema.get("additionalProperties") is not False
-        or set(schema.get("required", ())) != set(schema.get("properties", ()))
-    ):
+def _can_be_strict(schema: Any) -> bool:
+    """OpenAI's strict mode takes only a part of JSON Schema, and refuses the request for any other."""
+    if not isinstance(schema, dict) or "type" not in schema or not _STRICT_KEYWORDS.issuperset(schema):
         return False
-    return all(map(_is_closed, schema.values()))
+    properties = schema.get("properties", {})
+    is_closed = schema.get("additionalProperties") is False and {*schema.get("required", ())} == {*properties}
+    if "object" in schema["type"] and not is_closed:
+        return False
+    parts = [*properties.values(), *[schema.get("items")] * ("array" in schema["type"])]
+    return all(map(_can_be_strict, parts))

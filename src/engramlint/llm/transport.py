@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,6 +13,7 @@ from engramlint.llm.aliases import Alias
 
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 _DETAIL_LENGTH = 200
+_PASSING = (408, 409, 429)
 # The client reads this back from its own request.
 _STREAMING_MARK = "x-stainless-raw-response"
 
@@ -34,6 +36,7 @@ class Fault(Exception):
 class Transport:
     def __init__(self, alias: Alias) -> None:
         try:
+            import httpx2
             import openai
         except ImportError:
             raise EngramlintError("asking an LLM needs an extra: pip install 'engramlint[llm]'") from None
@@ -43,6 +46,8 @@ class Transport:
         http = openai.DefaultHttpxClient(
             follow_redirects=False,
             trust_env=False,
+            # Which would also ignore SSL_CERT_FILE, and so a company's own certificates.
+            verify=httpx2.create_ssl_context() if alias.endpoint.lower().startswith("https:") else True,
             proxy=alias.proxy or None,
             event_hooks={"request": [self._set_headers]},
         )
@@ -98,15 +103,21 @@ class Transport:
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             raise Fault("no connection", self.without_key(str(error.__cause__ or error))) from None
         except openai.APIStatusError as error:
-            status = error.status_code
+            status, headers = error.status_code, error.response.headers
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
             raise Fault(
                 f"HTTP {status}",
                 "redirects are not followed" if status < 400 else self.without_key(str(said or "")),
-                final=status < 500 and status not in (408, 409, 429),
-                wait=retry_after(error.response.headers.get("Retry-After", "")),
+                final=headers.get("x-should-retry") == "false" or (status < 500 and status not in _PASSING),
+                wait=_wait_asked_for(headers),
             ) from None
         return bytes(content)
+
+
+def _wait_asked_for(headers: Mapping[str, str]) -> float | None:
+    """The client's own order: OpenAI and Azure give the exact wait in a header of their own."""
+    milliseconds = retry_after(headers.get("retry-after-ms", ""))
+    return retry_after(headers.get("retry-after", "")) if milliseconds is None else milliseconds / 1000
 
 
 def retry_after(header: str) -> float | None:
