@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -54,8 +55,7 @@ class Definitions:
         """By the file's path."""
         self.derivations: dict[str, Derivation] = {}
         """Each after those whose records it reads."""
-        shipped = read_yaml(Path(__file__).with_name("relations.yaml").read_bytes())
-        self.collections: dict[str, Schema] = {"relations": _collection(Node(shipped, "relations.yaml"))}
+        self.collections: dict[str, Schema] = {"relations": _relations()}
         self._read_folder("collections")
         self._read_folder("derivations")
         self._put_in_order()
@@ -228,6 +228,12 @@ def _set_up(kind: type[Task], options: Entries, scope: Scope) -> Task:
     except Exception as error:
         raise scope.node.error(f"{kind.__name__} cannot be set up: {type(error).__name__}: {error}") from None
     return task
+
+
+@cache
+def _relations() -> Schema:
+    file = Path(__file__).with_name("relations.yaml")
+    return _collection(Node(read_yaml(file.read_bytes()), file.name))
 
 
 def _collection(node: Node) -> Schema:
