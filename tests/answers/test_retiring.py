@@ -131,6 +131,12 @@ def test_what_a_status_said_besides_its_word_is_kept(vault):
     assert vault.findings() == []
 
 
+def test_a_reason_that_moves_an_adrs_title_is_pointed_out(vault):
+    vault.write(dict.fromkeys(("0001-a.md", "0002-b.md"), "# 1. A\n\n## Status\n\nAccepted\n"))
+    assert "its title has left line 1" in vault.run("retire", "0001-a.md", "--note", "gone").err
+    assert (vault.run("retire", "0002-b.md").err, vault.read("0002-b.md")[0]) == ("", "#")
+
+
 def test_links_to_the_old_note_are_reported_and_moved_on_request(vault):
     vault.write({"a.md": "# A\n", "b.md": "# B\n", "c.md": "See [[a|the shop]] and [it](./a.md).\n"})
     assert "c.md:1: V101" in supersede(vault, "a.md", "b.md").err

@@ -108,6 +108,19 @@ def test_a_contradiction_shows_both_lines_and_has_three_answers(vault):
     assert vault.read("a.md") == "# Firing\n\n- [tip] Wear gloves\n"
 
 
+@needs_a_pty
+def test_no_side_of_a_conflict_is_suggested_or_taken_by_enter(vault):
+    vault.copy("examples/company")
+    with Terminal("--select", "C001") as terminal:
+        assert "suggested: [" not in terminal.type("", MENU)
+        assert "[2] keep Boston" in terminal.type("k", "goes back) > ")
+        assert "1 to go" in terminal.type("\n", MENU)
+        terminal.type("k", "goes back) > ")
+        terminal.type("2", "1 answered")
+    assert vault.run("claims", "get", "Acme.headquartered_in").out == "Boston\n"
+    assert vault.run("trust").out.splitlines()[1].split() == ["0.67", "1", "0", "document:brochure"]
+
+
 def test_without_a_terminal_it_points_to_json(vault):
     result = vault.run("review")
     assert (result.status, "check --format json" in result.err) == (2, True)

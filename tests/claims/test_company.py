@@ -35,3 +35,13 @@ def test_the_example_plays_through(vault):
     ]
     assert list(ids()) == ["C005"]
     assert "the filing is audited" in vault.commit().run("history", "brochure.md").out
+
+
+def test_the_answers_of_one_sweep_survive_each_others_edits(vault):
+    offered = {f["code"]: f["answers"] for f in vault.copy("examples/company").findings()}
+    for code in ("C001", "C002", "C003", "C005"):
+        arguments = [word.replace("<NOTE>", "wrong") for word in offered[code][0]["arguments"]]
+        assert vault.run(*arguments, "--today", TODAY).status == 0, code
+    listed = vault.run("claims", "--format", "json").json["claims"]
+    retracted = {claim["value"] for claim in listed if claim["state"] == "retracted"}
+    assert retracted == {"Boston", "Dana Reyes", "140%", "2 million"}

@@ -7,6 +7,7 @@ from engramlint.engine.findings import Answer, Finding, Location, Report
 
 NOTE, DATE, SUCCESSOR = "<NOTE>", "<DATE>", "<NEW.md>"
 """Placeholders for what only the user knows. The commands refuse them as they are."""
+_ABOUT_CLAIMS = ("C001", "C002", "C003", "C005")
 
 
 def with_answers(report: Report) -> Report:
@@ -15,7 +16,7 @@ def with_answers(report: Report) -> Report:
 
 
 def answers_to(finding: Finding) -> Iterator[Answer]:
-    """The likeliest answer comes first."""
+    """The likeliest answer comes first, where `favours_first` holds."""
     yield from finding.answers
     path = _argument(finding.path)
     if finding.code == "V302" and finding.related:
@@ -30,7 +31,7 @@ def answers_to(finding: Finding) -> Iterator[Answer]:
         yield Answer("it no longer holds, and nothing replaces it", ("retire", path))
     elif finding.code == "A002":
         yield Answer("remove the acknowledgment", ("ack", "--remove", finding.id))
-    elif finding.code in ("C001", "C002", "C003"):
+    elif finding.code in _ABOUT_CLAIMS:
         yield from _for_claims(finding)
     if finding.code in ("V001", "V002", "V003", "V004"):
         yield Answer("another note replaces it", ("supersede", path, "--by", SUCCESSOR, "--until", DATE))
@@ -58,13 +59,30 @@ def _for_contradiction(finding: Finding) -> Iterator[Answer]:
 
 
 def _for_claims(finding: Finding) -> Iterator[Answer]:
-    for side in finding.data.get("sides", ()):
-        if finding.code == "C003":
-            retract = ("resolve", finding.id, "--retract", side["ref"], "--reason", NOTE)
-            yield Answer(f"retract {side['key']} = {side['value']}", retract)
+    """A claim is named by what it says. Its line moves with any other answer in its note."""
+    sides = finding.data.get("sides", ())
+    if finding.code == "C002":
+        sides = sorted(sides, key=lambda side: side["valid_from"], reverse=True)
+    answers: dict[tuple[str, ...], str] = {}
+    for side in sides:
+        statement = f"{side['key']} = {side['value']}"
+        name = side["key"] if finding.code == "C003" else statement
+        name = _argument(side["ref"]) if name.startswith("-") else name
+        if finding.code in ("C001", "C002"):
+            flags = ["--keep", name]
+            description = f"keep {side['value']} ({side['ref']}) and retract what clashes with it"
         else:
-            keep = ("resolve", finding.id, "--keep", side["ref"])
-            yield Answer(f"keep {side['value']} ({side['ref']}) and retract what clashes with it", keep)
+            flags = ["--retract", name, "--reason", NOTE]
+            description = f"retract {statement}"
+        answers.setdefault(("resolve", finding.id, *flags), description)
+    return (Answer(description, arguments) for arguments, description in answers.items())
+
+
+def favours_first(finding: Finding) -> bool:
+    """Whether anything speaks for the first answer. Between the sides of a conflict, often nothing does."""
+    if finding.code == "V302":
+        return bool(finding.data.get("newer")) or finding.data.get("tension") == "contextual"
+    return finding.code not in _ABOUT_CLAIMS
 
 
 def older_first(finding: Finding) -> list[tuple[Location, Location]]:

@@ -91,6 +91,8 @@ def _concluded(
     if note.strip() and not any(entry.note == note.strip() for entry in draft.engram.acknowledgments):
         entry = {"change": ending, "reason": note.strip(), "by": by}
         frontmatter.append_item(draft, "evolve_log", {**entry, "at": authorship.now()})
+    if engram.status.text and not engram.frontmatter.format and draft.engram.frontmatter.format:
+        change.notes.append(f"{engram.path} got frontmatter for the reason, so its title has left line 1")
     return change
 
 

@@ -32,7 +32,7 @@ _CHOICES = ("C001", "C002", "C003")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ID", help="a finding; a policy takes all by default")
     how = parser.add_mutually_exclusive_group(required=True)
-    ref = "REF is FILE:LINE, a file, a value or a key"
+    ref = "REF is FILE:LINE, a file, a value, a key or 'KEY = VALUE'"
     how.add_argument("--keep", metavar="REF", help=f"retract what clashes with this claim; {ref}")
     how.add_argument("--retract", metavar="REF", action="append", help="retract this claim")
     how.add_argument("--policy", help=f"{', '.join(policies.BUILT_IN)}, or a plugin's")

@@ -118,7 +118,10 @@ class _Session:
         """`answered`, `edited`, `skipped`, or empty to ask again."""
         answers = [answer for answer in offers.answers_to(finding) if answer.arguments[0] in _ACTIONS]
         actions = dict(_ACTIONS[answer.arguments[0]] for answer in answers)
-        if answers and (len(answers) > 1 or answers[0].arguments[0] != "ack"):
+        has_favourite = offers.favours_first(finding)
+        if not has_favourite:
+            print("nothing is suggested: only you can say what is true")
+        elif answers and (len(answers) > 1 or answers[0].arguments[0] != "ack"):
             key, action = _ACTIONS[answers[0].arguments[0]]
             print(printable(f"suggested: [{key}] {action}: {answers[0].description}"))
         menu = actions | {"e": "edit", "n": "skip", "q": "quit"}
@@ -133,7 +136,7 @@ class _Session:
         if key == "e":
             return self._edit(archive, finding)
         fitting = [answer for answer in answers if _ACTIONS[answer.arguments[0]][0] == key]
-        index = _pick([answer.description for answer in fitting])
+        index = _pick([answer.description for answer in fitting], enter_picks=has_favourite)
         return "" if index is None else self._give(archive, finding, fitting[index])
 
     def _edit(self, archive: Archive, finding: Finding) -> str:
@@ -178,10 +181,11 @@ class _Session:
         return [*flags, *(["--dry-run"] if args.dry_run else ["--learn"] if command == "resolve" else [])]
 
 
-def _pick(choices: list[str]) -> int | None:
+def _pick(choices: list[str], *, enter_picks: bool = True) -> int | None:
     if len(choices) == 1:
         return 0
     for number, choice in enumerate(choices[:9], 1):
         print(printable(f"  [{number}] {choice}"))
-    key = read_key("which? (Enter takes the first, another key goes back) > ")
-    return 0 if key == ENTER else next((n for n in range(len(choices[:9])) if key == str(n + 1)), None)
+    key = read_key(f"which? ({'Enter takes the first, ' * enter_picks}another key goes back) > ")
+    key = "1" if key == ENTER and enter_picks else key
+    return next((n for n in range(len(choices[:9])) if key == str(n + 1)), None)

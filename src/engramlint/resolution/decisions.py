@@ -77,7 +77,7 @@ def retract(beliefs: Beliefs, finding: Finding, losers: Sequence[Claim], reason:
 
 
 def named_claims(beliefs: Beliefs, finding: Finding, refs: Iterable[str]) -> list[Claim]:
-    """The claims that a REF names: by place, file, key, value or source. `refs` are its readings."""
+    """What a REF names: by place, statement, file, key, value or source. `refs` are its readings."""
     if finding.code not in ABOUT_CLAIMS:
         advice = (
             "use `--policy tension`"
@@ -89,7 +89,7 @@ def named_claims(beliefs: Beliefs, finding: Finding, refs: Iterable[str]) -> lis
         )
     claims, wanted = claims_of(beliefs, finding), list(refs)
     spellings: tuple[Callable[[Claim], list[str]], ...] = (
-        lambda claim: [claim.ref],
+        lambda claim: [claim.ref, f"{claim.name} = {claim.value}"],
         lambda claim: [f"{claim.engram.path}:{n}" for n in range(claim.place.line, claim.place.end_line + 1)],
         lambda claim: [claim.engram.path],
         lambda claim: [
