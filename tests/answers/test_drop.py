@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,3 +98,11 @@ def test_only_the_bullets_bytes_change(bullets, data):
     draft = Draft(parse("a.md", "".join(texts).encode(), domain))
     drop_statement(draft, "".join(texts[:index]).count("\n") + 1, None)
     assert draft.content == "".join(texts[:index] + texts[index + 1 :]).encode()
+
+
+def test_a_piped_diff_has_the_notes_bytes_also_with_the_streams_of_windows(vault, monkeypatch):
+    vault.write({"a.md": "- [fact] Łódź\r\n- [fact] Kept\r\n"})
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n")
+    monkeypatch.setattr("sys.stdout", pipe)
+    assert vault.run("drop", "a.md:1", "--dry-run").status == 0
+    assert "@@\n-- [fact] Łódź\r\n".encode() in pipe.buffer.getvalue()

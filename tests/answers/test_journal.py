@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import subprocess
@@ -59,11 +60,11 @@ def test_a_failed_write_undoes_the_others(notes, monkeypatch):
 
     def full_disk(source, target):
         if str(target).endswith("b.md"):
-            raise OSError("No space left on device")
+            raise OSError(errno.ENOSPC, "No space left on device")
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(Refusal, match=r"b\.md: No space left on device; no note was changed"):
         journal.write_all(notes.root, WRITES)
     assert contents(notes) == {"a.md": "old a", "b.md": "old b"}
 

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import pytest
 
@@ -200,6 +202,22 @@ def test_a_malformed_ledger_line_is_a_finding_and_the_rest_counts(claims):
     claims.vault.write({LEDGER: "\r\n".join(lines).encode("utf-16")})
     assert claims.vault.places("--select", "C") == [("C008", LEDGER, line) for line in (2, 3, 4, 5)]
     assert records(claims) == {"a": (1, 0)}
+
+
+def test_a_disk_that_fills_up_leaves_no_half_line_in_the_ledger(dispute):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
+    ledger = '{"version": 1, "source": "a", "outcome": "right"}'.ljust(100_000) + "\n"
+    dispute.vault.write({".engramlint-trust.jsonl": ledger})
+    finding, limits = dispute.id("C001"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    done = subprocess.run(
+        [sys.executable, "-m", "engramlint", "resolve", finding, "--keep", "a.md", "--learn"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (len(ledger) + 20, limits[1])),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "were retracted, but .engramlint-trust.jsonl is not written" in done.stderr
+    assert dispute.vault.read(".engramlint-trust.jsonl") == ledger
 
 
 def test_a_linked_ledger_is_not_written_through(dispute, tmp_path):

@@ -16,7 +16,8 @@ def author(root: Path, given: str | None = None) -> str:
         return name if ":" in name or "/" in name else f"human:{name}"
     with suppress(GitError):
         name = run_git(root, "config", "user.name").decode(errors="replace").strip()
-    with suppress(OSError, KeyError):
+    # Before Python 3.13, Windows with no USERNAME gives an ImportError.
+    with suppress(OSError, KeyError, ImportError):
         name = name or getpass.getuser()
     return f"human:{name or 'unknown'}"
 

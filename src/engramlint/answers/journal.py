@@ -60,11 +60,13 @@ def write_all(root: Path, writes: Sequence[Write]) -> None:
         try:
             for file, write in zip(files, writes, strict=True):
                 write_atomically(file, write.new)
-        except BaseException:
+        except BaseException as error:
             for file, write in zip(files, writes, strict=True):
                 if _content(file) == write.new:
                     write_atomically(file, write.old)
             journal.unlink()
+            if isinstance(error, OSError):
+                raise Refusal(f"{error.filename}: {error.strerror}; no note was changed") from None
             raise
         journal.unlink()
 

@@ -1,6 +1,7 @@
 """What the commands that edit notes share."""
 
 import argparse
+import io
 import os
 import sys
 from datetime import date
@@ -61,6 +62,9 @@ def note_at(workspace: Workspace, archive: Archive, path: str) -> Engram:
 
 
 def print_diff(change: Change) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # On Windows, a patch would get other line ends and another encoding than the notes.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     for line in change.diff().split("\n")[:-1]:
         # Tabs and a final carriage return are harmless, and `git apply` needs them.
         text = line.removesuffix("\r")

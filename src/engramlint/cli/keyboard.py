@@ -57,9 +57,11 @@ else:
 
 def open_in_editor(file: Path, line: int) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    # Or Windows would look for the editor in the current folder first, which is the archive.
+    os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     try:
         command = [word.strip('"') for word in shlex.split(editor, posix=os.name != "nt")]
-        name = Path(command[0]).stem
+        name = Path(command[0]).stem.lower()
         if name in ("code", "codium"):
             place = ["--goto", f"{file}:{line}"]
         else:

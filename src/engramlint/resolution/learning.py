@@ -1,5 +1,6 @@
 """Writing a person's decisions to the trust ledger."""
 
+import errno
 import json
 import os
 from collections.abc import Sequence
@@ -45,7 +46,10 @@ def record(root: Path, lines: Sequence[str]) -> list[str]:
         return ["the ledger learned nothing: none of these claims names a source"]
     notes = [f"added {plural(len(lines), 'line')} to {LEDGER_NAME}; commit it with the notes"]
     is_new = not (root / LEDGER_NAME).exists()
-    _append(root / LEDGER_NAME, lines)
+    try:
+        _append(root / LEDGER_NAME, lines)
+    except Refusal as refusal:
+        raise Refusal(f"the claims were retracted, but {refusal}") from None
     try:
         if is_new and LEDGER_NAME not in _read(root / _ATTRIBUTES)[0]:
             _append(root / _ATTRIBUTES, [_UNION])
@@ -75,5 +79,12 @@ def _append(file: Path, lines: Sequence[str]) -> None:
     text, encoding = _read(file)
     end = "\r\n" if "\r\n" in text else "\n"
     opening = end if text and not text.endswith("\n") else ""
-    with file.open("ab", buffering=0) as stream:
-        stream.write((opening + "".join(line + end for line in lines)).encode(encoding))
+    content = (opening + "".join(line + end for line in lines)).encode(encoding)
+    try:
+        with file.open("ab", buffering=0) as stream:
+            # A disk that fills up takes a part, and raises nothing.
+            if (written := stream.write(content)) < len(content):
+                stream.truncate(stream.tell() - written)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    except OSError as error:
+        raise Refusal(f"{file.name} is not written: {error.strerror}") from None
