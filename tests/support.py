@@ -18,6 +18,7 @@ TODAY = "2026-12-25"
 _SOURCES = {
     "actionlint": "conda-forge's actionlint",
     "check-jsonschema": "the `test` extra",
+    "fish": "conda-forge's fish",
     "hx": "conda-forge's helix",
     "nvim": "conda-forge's nvim",
 }

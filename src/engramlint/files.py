@@ -1,6 +1,7 @@
 """Where engramlint keeps its own files, and how it writes any file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -41,5 +42,9 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(temporary, path)
+    except OSError as error:
+        error.filename = os.fspath(path)  # Not the temporary name, or none as after a failed write.
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):  # A read-only disk refuses even where there is nothing to delete.
+            temporary.unlink()

@@ -19,7 +19,9 @@ FILES = (
 EVERYTHING = ("init", "--hook", "--workflow", "--vscode")
 
 
-@pytest.mark.parametrize(("flags", "mode"), [((), "off"), (("--contradictions",), "full")])
+@pytest.mark.parametrize(
+    ("flags", "mode"), [((), "off"), (("--contradictions",), "full"), (("--lite",), "lite")]
+)
 def test_by_default_it_writes_only_the_settings(vault, flags, mode):
     assert vault.run("init", *flags)[:2] == (0, "wrote .engramlint.yaml\n")
     assert os.listdir(vault.root) == [".engramlint.yaml"]

@@ -1,45 +1,18 @@
-"""The command line. Each command is a module with `configure(parser)` and `run(args)`, loaded when used."""
+"""The command line: however a command ends, that becomes an exit status and at most one line."""
 
-import argparse
 import atexit
+import errno
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from contextlib import suppress
 
-from engramlint import __version__
+from engramlint.cli.commands import make_parser
 from engramlint.errors import EngramlintError
 from engramlint.terminal import say
 
-COMMANDS = {
-    "check": "report what has drifted in an archive",
-    "rules": "list the rules",
-    "explain": "explain a rule, or one finding",
-    "review": "walk through the open questions in the terminal",
-    "ack": "acknowledge a finding, so that it is not asked again",
-    "supersede": "retire an engram in favour of its successor",
-    "retire": "retire an engram that has no successor",
-    "drop": "remove one stale statement",
-    "history": "show how an engram's status, window and acknowledgments changed",
-    "tensions": "list related lines by the kind of tension between them",
-    "scan": "score what is pending for V302",
-    "claims": "list the claims, or get the value of one",
-    "resolve": "settle a conflict between claims, by hand or by a policy",
-    "trust": "show each source's record",
-    "derive": "run the derivations that are due",
-    "records": "list the records that derivations made",
-    "runs": "show what each run of a derivation read, asked and made",
-    "opinions": "list the LLM's second opinions on V302's findings",
-    "init": "write a starter config, hook entry, workflow or editor task",
-    "config": "read or change a setting",
-    "status": "show the profile, domains, models and pending work",
-    "doctor": "check that everything V302 needs is working",
-    "model": "download, export or remove the models",
-    "server": "run the language server",
-    "hook": "run as the pre-commit hook",
-}
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -51,45 +24,68 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The process ends with the command, so a last collection would only cost time.
         atexit.register(gc.freeze)
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # Or the interpreter would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
-    except (EngramlintError, OSError) as error:
-        say(f"error: {error}")
-        return COULD_NOT_RUN
-    except Exception:
-        import traceback
-
+    except Exception as error:
+        if _is_closed_pipe(error):
+            return PIPE_CLOSED
+        with suppress(OSError):
+            _explain(error)
         # Left uncaught it would exit with 1, which means findings.
-        traceback.print_exc()
-        say("error: this is a bug in engramlint; please report it")
         return COULD_NOT_RUN
+    finally:
+        _drop_what_cannot_be_written()
     return status
 
 
 def _dispatch(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="engramlint", description="A linter for Markdown knowledge archives."
-    )
-    parser.add_argument("--version", action="version", version=f"engramlint {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        if arguments[:1] == [name]:
-            module = import_module(f"{__name__}.{name}")
-            module.configure(command)
-    if not arguments:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    parser = make_parser([word for word in arguments if not word.startswith("-")][:1])
+    args = parser.parse_args(arguments)
+    if "run_command" not in args:
         parser.print_help(sys.stderr)
         return COULD_NOT_RUN
-    args = parser.parse_args(arguments)
-    status: int = module.run(args)
+    status: int = args.run_command(args)
     return status
+
+
+def _explain(error: Exception) -> None:
+    if isinstance(error, EngramlintError):
+        say(f"error: {error}")
+    elif isinstance(error, OSError):
+        cause = error.strerror or error
+        say(f"error: {error.filename}: {cause}" if error.filename else f"error: {cause}")
+    else:
+        import traceback
+
+        traceback.print_exception(error)
+        say("error: this is a bug in engramlint; please report it")
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None  # So Windows reports a write to a pipe without a reader.
+    return isinstance(error, BrokenPipeError)
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by whoever started us.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _drop_what_cannot_be_written() -> None:
+    """Or the interpreter would complain when it flushes at exit, and end with a status of its own."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

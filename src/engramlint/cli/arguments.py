@@ -20,7 +20,7 @@ def seconds(text: str) -> float:
             return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"`{text}` is not a number of seconds")
+    raise argparse.ArgumentTypeError(f"`{text}` is not a number of seconds, such as 30")
 
 
 def selectors(text: str) -> list[str]:
@@ -30,7 +30,11 @@ def selectors(text: str) -> list[str]:
 def add_today(parser: argparse.ArgumentParser) -> None:
     today = datetime.now(UTC).date()
     parser.add_argument(
-        "--today", type=day, default=today, metavar="YYYY-MM-DD", help="default: today in UTC"
+        "--today",
+        type=day,
+        default=today,
+        metavar="YYYY-MM-DD",
+        help="act as on this day (default: today in UTC)",
     )
 
 
@@ -39,4 +43,4 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
 
 
 def add_data_format(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")

@@ -16,7 +16,7 @@ _SUGGESTIONS_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=("list", "get"), default="list")
+    parser.add_argument("action", nargs="?", choices=("list", "get"), default="list", help="default: list")
     parser.add_argument("key", nargs="?", metavar="KEY", help="for `get`: Subject.relation")
     arguments.add_today(parser)
     arguments.add_data_format(parser)

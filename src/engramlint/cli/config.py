@@ -14,6 +14,7 @@ from engramlint.archive.yaml_file import read_yaml
 from engramlint.claims.config import read_config
 from engramlint.cli import arguments
 from engramlint.cli.config_file import find, with_key
+from engramlint.cli.usage import add_command
 from engramlint.engine.plugins import installed
 from engramlint.engine.schema import ConfigError, Node
 from engramlint.engine.selection import choose
@@ -33,17 +34,23 @@ MODE = "evolve.contradictions"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-    get = actions.add_parser("get", help="print a setting in force, or all of them and where they come from")
-    get.add_argument("key", nargs="?", metavar="KEY", help=f"such as {MODE} or rules.V104")
+    key_help = f"such as {MODE} or rules.V104"
+    get = add_command(actions, "get", "print a setting in force, or all of them and where they come from")
+    get.add_argument("key", nargs="?", metavar="KEY", help=key_help)
     arguments.add_data_format(get)
-    change = actions.add_parser("set", help=f"write a setting to {CONFIG_NAME}")
-    change.add_argument("key", metavar="KEY")
+    change = add_command(actions, "set", f"write a setting to {CONFIG_NAME}")
+    change.add_argument("key", metavar="KEY", help=key_help)
     change.add_argument("values", nargs="+", metavar="VALUE", help="several make a list")
-    unset = actions.add_parser("unset", help=f"remove a setting from {CONFIG_NAME}")
-    unset.add_argument("key", metavar="KEY")
+    unset = add_command(actions, "unset", f"remove a setting from {CONFIG_NAME}")
+    unset.add_argument("key", metavar="KEY", help=key_help)
     for action in (parser, get, change, unset):
         default = False if action is parser else argparse.SUPPRESS
-        action.add_argument("--user", action="store_true", default=default, help="take your own file instead")
+        action.add_argument(
+            "--user",
+            action="store_true",
+            default=default,
+            help="use your own settings file, not the archive's",
+        )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -157,17 +164,20 @@ def _say_what_holds(source: WorkTree, file: _File, args: argparse.Namespace) -> 
     value, origin = _lookup(settings, args.key)
     if origin != "default" and not origin.startswith(f"{file.shown}:"):
         say(f"{args.key} is {_text(value)} here, as {origin} says so")
+    if args.action == "set" and args.key == "evolve.judge" and settings[MODE] == "lite":
+        say(f"{MODE} is lite here, which uses no judge")
     if args.action == "set" and args.key in (MODE, "evolve.judge") and settings[MODE] != "off":
         _retry(source.root, settings)
 
 
 def _retry(root: Path, settings: Settings) -> None:
     from engramlint import models
+    from engramlint.models.catalog import remedy
 
     had_failed = failures.last_failure(root)
     failures.forget_failure(root)
-    if not all(map(models.is_built, needed_models(settings))):
-        say("the next `engramlint scan` or `check` downloads the models; `engramlint model pull` does it now")
+    if missing := [name for name in needed_models(settings) if not models.is_built(name)]:
+        say(f"next: {remedy(missing[-1])} provides what V302 still needs: {', '.join(missing)}")
     elif had_failed:
         cause = try_models(root, settings)
         say(f"the models still cannot run: {cause}" if cause else "the models run again")

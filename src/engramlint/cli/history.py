@@ -10,7 +10,7 @@ from engramlint.terminal import printable, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("file", metavar="FILE", help="a note")
     arguments.add_data_format(parser)
 
 

@@ -10,13 +10,14 @@ from engramlint.archive.git import git_root
 from engramlint.archive.layout import CONFIG_NAME, find_root
 from engramlint.cli import starters
 from engramlint.errors import EngramlintError
-from engramlint.files import write_atomically
+from engramlint.files import shown_path, write_atomically
 from engramlint.terminal import printable, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", metavar="FOLDER", help="default: the archive around this folder")
     parser.add_argument("--contradictions", action="store_true", help="turn V302 on in the new settings")
+    parser.add_argument("--lite", action="store_true", help="the same, with only the smaller model")
     parser.add_argument("--hook", "--pre-commit", action="store_true", help="write .pre-commit-config.yaml")
     parser.add_argument("--workflow", "--github", action="store_true", help="write a GitHub Actions workflow")
     parser.add_argument("--vscode", "--editor", action="store_true", help="write .vscode/tasks.json")
@@ -28,11 +29,12 @@ def run(args: argparse.Namespace) -> int:
         raise EngramlintError(f"{args.folder} is not a folder; name the one that holds the notes")
     top = git_root(root) or root
     origin = starters.installed_from()
-    if _create(root, CONFIG_NAME, starters.config(contradictions=args.contradictions)):
-        if args.contradictions:
-            say("next: `engramlint model pull` fetches the models, `engramlint scan` reads the notes")
-    elif args.contradictions:
-        say("to turn V302 on there, run `engramlint config set evolve.contradictions full`")
+    mode = "lite" if args.lite else "full" if args.contradictions else "off"
+    if _create(root, CONFIG_NAME, starters.config(mode)):
+        if mode != "off":
+            say("next: `engramlint model pull` fetches what V302 needs, `engramlint scan` reads the notes")
+    elif mode != "off":
+        say(f"to turn V302 on there, run `engramlint config set evolve.contradictions {mode}`")
     if args.hook:
         entry = starters.hook_entry(origin)
         if _create(
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 def _create(folder: Path, name: str, text: str, by_hand: tuple[str, str] | None = None) -> bool:
     """`by_hand` says where and what to add if the file is there and lacks it."""
     file = folder / name
-    shown = os.path.relpath(file) if file.drive == Path.cwd().drive else str(file)
+    shown = shown_path(file, Path.cwd())
     if not os.path.lexists(file):
         if not file.parent.resolve().is_relative_to(folder):
             raise EngramlintError(f"{shown} was not written, as a symbolic link leads it out of {folder}")

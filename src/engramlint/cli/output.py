@@ -27,7 +27,9 @@ class _Target(NamedTuple):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
-    output.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+    output.add_argument(
+        "--format", choices=FORMATS, default="full", help="`full` (the default) shows the source lines"
+    )
     output.add_argument(
         "--output",
         action="append",
@@ -42,7 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="what `concise` counts: bytes for Vim, UTF-16 units for VS Code, or code points (the default)",
     )
     output.add_argument(
-        "--sort", choices=("path", "priority"), default="path", help="`priority` gives the maintenance queue"
+        "--sort",
+        choices=("path", "priority"),
+        default="path",
+        help="by `path` (the default), or most urgent first",
     )
     output.add_argument("--statistics", action="store_true", help="count the findings by rule")
     output.add_argument(
@@ -119,7 +124,8 @@ def say_remarks(report: Report) -> None:
 
 
 def _write(file: Path, content: bytes) -> None:
-    if file.is_fifo() or os.path.abspath(file).startswith(("/dev/std", "/dev/fd/", "/dev/null", "/dev/tty")):
+    # A pipe or a device must not be replaced, nor the file that the shell has put behind /dev/stdout.
+    if (file.exists() and not file.is_file()) or os.path.abspath(file).startswith(("/dev/std", "/dev/fd/")):
         with file.open("ab") as stream:
             stream.write(content)
     else:

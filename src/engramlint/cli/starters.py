@@ -28,12 +28,13 @@ def installed_from() -> Origin | None:
     return Origin(re.sub(r"^(https?://)[^/]*@", r"\1", url), commit)
 
 
-def config(*, contradictions: bool) -> str:
+def config(contradictions: str) -> str:
     return f"""\
 # engramlint's settings. `engramlint rules` lists the rules.
 evolve:
   # `full` also finds notes that contradict each other (V302), with local models: `engramlint model pull`.
-  contradictions: {"full" if contradictions else "off"}
+  # `lite` needs only the smaller one, and finds fewer.
+  contradictions: {contradictions}
 # exclude: [drafts/**]
 # rules: {{V102: notice}}
 """
