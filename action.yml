@@ -70,7 +70,9 @@ runs:
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/engramlint/models
-        key: engramlint-models-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.models }}
+        # An entry is named for the models in it, or one from `lite` would keep the judge out for good.
+        key: engramlint-models-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.models }}-embedder.tuned
+        restore-keys: engramlint-models-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.models }}-
 
     - id: scores
       uses: actions/cache/restore@v4
@@ -102,7 +104,7 @@ runs:
         [ -z "$since" ] || arguments+=("--since=$since")
         [ -z "$INPUT_SELECT" ] || arguments+=("--select=$INPUT_SELECT")
         [ -z "$INPUT_IGNORE" ] || arguments+=("--ignore=$INPUT_IGNORE")
-        [ -z "$INPUT_BUDGET" ] || arguments+=("--budget=$INPUT_BUDGET")
+        [ -z "$INPUT_BUDGET" ] || arguments+=("--budget=$INPUT_BUDGET" --download)
         [ -z "$INPUT_SARIF_FILE" ] || arguments+=("--output=sarif=$INPUT_SARIF_FILE")
         arguments+=(--)
         while IFS= read -r path; do
@@ -111,18 +113,20 @@ runs:
         status=0
         "$COMMAND" check "${arguments[@]}" || status=$?
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"
-        # A cache entry cannot be replaced, so models from a run that broke off are not kept.
-        if [ "$status" -le 1 ] && [ -n "$(find "$ENGRAMLINT_MODEL_DIR" -name '*.onnx' 2> /dev/null)" ]; then
-          echo "has-models=true" >> "$GITHUB_OUTPUT"
-        fi
+        built=
+        for folder in "$ENGRAMLINT_MODEL_DIR"/*-*; do
+          name="${folder##*/}"
+          [ ! -d "$folder" ] || built="${built:+$built.}${name%%-*}"
+        done
+        [ -z "$built" ] || echo "built=$built" >> "$GITHUB_OUTPUT"
         exit "$status"
 
     # Saved in steps of their own, since actions/cache saves nothing once findings have failed the job.
-    - if: ${{ !cancelled() && steps.check.outputs.has-models == 'true' && steps.models.outputs.cache-hit != 'true' }}
+    - if: ${{ !cancelled() && steps.check.outputs.built != '' && !endsWith(steps.models.outputs.cache-matched-key, format('-{0}', steps.check.outputs.built)) }}
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/engramlint/models
-        key: ${{ steps.models.outputs.cache-primary-key }}
+        key: engramlint-models-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.models }}-${{ steps.check.outputs.built }}
 
     - if: ${{ !cancelled() && steps.check.outputs.exit-code != '' }}
       uses: actions/cache/save@v4

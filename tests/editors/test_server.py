@@ -13,6 +13,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.workspace import PositionCodec
 from support import program
 
+from engramlint import models
 from engramlint.answers.draft import lines_with_ends
 from engramlint.lsp.positions import text_edits
 from engramlint.scores import open_store
@@ -332,6 +333,19 @@ async def test_without_a_model_it_says_so_and_runs_nothing_from_the_archive(vaul
         await editor.until(lambda: any("model pull" in message for message in editor.messages))
         await editor.shows("rest.md", "V102")
     assert not (vault.root / "marker").exists()
+
+
+@pytest.mark.model
+@in_a_loop
+async def test_lite_needs_no_judge(vault, tmp_path, monkeypatch):
+    (embedder,) = models.pull([models.EMBEDDER])
+    (tmp_path / embedder.name).symlink_to(embedder)
+    monkeypatch.setenv("ENGRAMLINT_MODEL_DIR", str(tmp_path))
+    vault.write({".engramlint.yaml": "evolve: {contradictions: lite, threshold: 0.5}\n"} | FIRING)
+    async with Editor(vault) as editor:
+        editor.type("rest.md", REST)
+        await editor.shows("rest.md", "V302")
+        assert editor.messages == []
 
 
 @pytest.fixture

@@ -68,6 +68,24 @@ def test_an_input_is_never_code(pull_request, name):
     assert (done.returncode, (pull_request.root / "marker").exists()) == (2, False)
 
 
+def test_a_budget_does_not_keep_a_fresh_runner_from_fetching_the_models(pull_request, tmp_path):
+    pull_request.write(
+        {"a.md": "The backup runs every night.\n", "b.md": "The backup never runs at night.\n"}
+    )
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    done, _ = check(pull_request, {"budget": "60"}, ENGRAMLINT_EVOLVE_CONTRADICTIONS="lite", **offline)
+    assert (done.returncode, "cannot download" in done.stderr) == (2, True)
+
+
+def test_the_cache_of_the_models_is_named_for_those_that_it_holds(pull_request, tmp_path):
+    names = []
+    for folder in ("embedder-0123456789ab", "tuned-0123456789ab"):
+        (tmp_path / "runner/engramlint/models" / folder).mkdir(parents=True)
+        names.append(check(pull_request, {})[1]["built"])
+    assert names == ["embedder", "embedder.tuned"]
+    assert STEPS["models"]["with"]["key"] == STEPS["models"]["with"]["restore-keys"] + names[1]
+
+
 def test_no_script_holds_an_expression():
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
 

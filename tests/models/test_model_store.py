@@ -180,6 +180,13 @@ def test_remove_touches_only_models(root: Path) -> None:
     assert (root / "stock-photos").exists()
 
 
+def test_removing_a_link_leaves_what_it_leads_to(root: Path, tmp_path: Path) -> None:
+    link = install("stock")
+    link.symlink_to(link.rename(tmp_path / "elsewhere"))
+    assert models.remove("stock") == [link]
+    assert store.verify(tmp_path / "elsewhere") and not any(path.is_dir() for path in root.iterdir())
+
+
 def test_a_build_deletes_only_its_long_unused_forerunners(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:

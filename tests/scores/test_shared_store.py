@@ -53,6 +53,13 @@ def test_a_server_that_does_not_answer_is_given_up(machines, postgres, monkeypat
     assert "no answer" in only_note(machines)
 
 
+def test_the_variables_of_libpq_beat_our_defaults(machines, postgres, monkeypatch):
+    monkeypatch.setenv("PGAPPNAME", "nightly")
+    query = "SELECT application_name FROM pg_stat_activity WHERE datname = current_database()"
+    with machines.open(postgres):
+        assert set(sql(postgres, query)) == {("nightly",)}
+
+
 def test_a_wrong_password_is_not_shown(machines, postgres):
     with machines.open(f"postgresql://ida:sesame@{postgres.rpartition('@')[2]}"):
         assert "authentication failed" in only_note(machines)

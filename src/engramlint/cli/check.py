@@ -20,6 +20,9 @@ from engramlint.terminal import plural, say
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="default: the current folder")
     checking.configure(parser, "stop scoring after this long, and report the rest as pending")
+    parser.add_argument(
+        "--download", action="store_true", help="with --budget: fetch a missing model, on top of that time"
+    )
     scope = parser.add_argument_group("what to check").add_mutually_exclusive_group()
     scope.add_argument("--staged", action="store_true", help="the git index; report what is new against HEAD")
     scope.add_argument("--since", metavar="REV", help="report what is new since the merge base with REV")
@@ -43,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         spans = checking.spans_for(staged=args.staged, since=args.since)
         checks = list(checking.open_checks(args.paths or ["."], spans, use_baseline=not args.no_baseline))
     with progress_display() as progress:
-        request = checking.request_from(args, progress)
+        request = replace(checking.request_from(args, progress), download_despite_budget=args.download)
         if args.write_baseline:
             return max(_write_baseline(check, request) for check in checks)
         if args.diff:

@@ -61,7 +61,12 @@ def run(args: argparse.Namespace) -> int:
 def _scan(args: argparse.Namespace) -> Outcome:
     # What a plugin prints must not get into the JSON.
     with redirect_stdout(sys.stderr), progress_display() as progress:
-        request = Request(today=args.today or Request().today, budget=args.budget, progress=progress)
+        request = Request(
+            today=args.today or Request().today,
+            budget=args.budget,
+            download_despite_budget=args.turn or args.detached,  # Nobody waits for these.
+            progress=progress,
+        )
         return scan(args.path, request, watching=args.turn)
 
 

@@ -28,6 +28,8 @@ class Request:
     use_cache: bool = True
     download: bool = True
     """Whether a missing model may be downloaded and built."""
+    download_despite_budget: bool = False
+    """Whether that also goes for a run with a budget, which otherwise leaves the model's work pending."""
     models_optional: bool = False
     """Whether a model that cannot run is only a note, as in the hook."""
     known_lines: frozenset[str] | None = None

@@ -1,6 +1,5 @@
 """One check of one archive, without running a model. This runs off the server's own thread."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -17,9 +16,9 @@ from engramlint.engine.context import Request
 from engramlint.engine.findings import Finding, Location, Report
 from engramlint.engine.run import run_rules
 from engramlint.engine.settings import Settings
-from engramlint.files import user_config_file
 from engramlint.lsp.buffers import open_with
 from engramlint.lsp.documents import Document, root_of
+from engramlint.scanning.stamps import settings_stamps, stamp
 
 # Any of their lines may be the one to change.
 _MANY_SIDED = ("V302", "C001", "C002", "C003")
@@ -88,14 +87,5 @@ def _sides(report: Report, folders: frozenset[Path]) -> dict[str, list[tuple[Fin
 
 def disk_state(root: Path, layout: Layout) -> int:
     """Changes when a file, the user's settings or the day does."""
-
-    def stamp(file: Path) -> tuple[int, int] | None:
-        try:
-            info = os.lstat(file)
-        except OSError:
-            return None
-        return info.st_mtime_ns, info.st_size
-
-    names = (*Survey(WorkTree(root), layout).files, CONFIG_NAME)
-    stamps = tuple((name, stamp(root / name)) for name in names)
-    return hash((stamps, stamp(user_config_file()), authorship.now().date()))
+    stamps = (stamp(root / name) for name in Survey(WorkTree(root), layout).files)
+    return hash((*stamps, *settings_stamps(root), authorship.now().date()))

@@ -2,22 +2,19 @@
 
 import asyncio
 import json
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
-from engramlint.changes.earlier import MODEL_RULES
 from engramlint.engine.context import Request
-from engramlint.engine.plugins import installed
-from engramlint.engine.run import run_rules
 from engramlint.errors import EngramlintError
 from engramlint.lsp.buffers import open_with
+from engramlint.scanning.background import lower_priority
+from engramlint.scanning.once import run_model_rules
 
 # After this long, what was found is shown, and what was typed meanwhile gets its turn.
 _SECONDS_OF_A_TURN = 20
-_NICENESS = 10
 
 
 async def score(root: Path, texts: Mapping[str, str], paths: Sequence[str]) -> list[str]:
@@ -41,19 +38,17 @@ async def score(root: Path, texts: Mapping[str, str], paths: Sequence[str]) -> l
 
 
 def _take_a_turn(root: str, texts: dict[str, str], paths: list[str]) -> list[str]:
-    # Not `select`, which would also run a rule that the settings switch off.
-    others = tuple(code for code in installed().rules if code not in MODEL_RULES)
-    request = Request(ignore=others, budget=_SECONDS_OF_A_TURN, download=False)
+    # V301 needs its whole domain, so it waits until V302 has seen all of that too.
+    request = Request(ignore=("V301",) * bool(paths), budget=_SECONDS_OF_A_TURN, download=False)
     try:
         workspace = open_with(Path(root), texts)
-        return run_rules(workspace.load(), workspace.settings, request, tuple(paths)).failures
+        return run_model_rules(workspace.load(), workspace.settings, request, tuple(paths)).failures
     except (EngramlintError, OSError) as error:
         return [str(error)]
 
 
 if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
+    lower_priority()
     with redirect_stdout(sys.stderr):
         failures = _take_a_turn(**json.load(sys.stdin))
     print(json.dumps(failures))

@@ -66,7 +66,7 @@ def open_scorer(run: Run, judge: str = "") -> Iterator[Scorer]:
     with open_store(
         run.archive.root, run.settings["store"], use_cache=run.request.use_cache, note=run.note
     ) as store:
-        yield Scorer(store, judge or run.settings["evolve.judge"], run.request, run.started)
+        yield Scorer(store, judge or run.settings["evolve.judge"], run.request, run.started, run.note)
 
 
 def judge_input(first: Statement, second: Statement) -> TextPair:

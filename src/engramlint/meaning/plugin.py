@@ -25,7 +25,9 @@ class _ModelRule(Rule):
             return
         try:
             yield from import_module(f"engramlint.meaning.{self.module}").findings(self, context)
-            if context.run.report.summary.pairs_scored and "model-failure" not in context.run.shared:
+            # `lite` scores pairs from stored vectors even when there is no time to try the model.
+            has_run = context.run.report.summary.pairs_scored and context.run.request.budget != 0
+            if has_run and "model-failure" not in context.run.shared:
                 failures.forget_failure(context.archive.root)
         except EngramlintError as error:
             context.is_complete = False

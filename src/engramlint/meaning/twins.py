@@ -1,5 +1,6 @@
 """V301: engrams whose opening text means nearly the same."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +12,7 @@ from engramlint.errors import EngramlintError
 from engramlint.meaning.memo import Memo
 from engramlint.meaning.pipeline import open_scorer
 from engramlint.meaning.scorer import Scorer
+from engramlint.terminal import plural
 
 MIN_SIMILARITY = 0.94
 MAX_ENGRAMS = 5000
@@ -36,6 +38,7 @@ def lead_text(engram: Engram) -> str:
 def findings(rule: Rule, context: Context) -> Iterator[Finding]:
     run = context.run
     clusters = [set(finding.data.get("members", ())) for finding in run.found if finding.code == "V201"]
+    pending_before = run.report.summary.pending
     with open_scorer(run) as scorer:
         memo = Memo(run.archive.root, scorer.model_ids[0], enabled=run.request.use_cache)
         for domain, engrams in context.domains.items():
@@ -52,6 +55,8 @@ def findings(rule: Rule, context: Context) -> Iterator[Finding]:
                 context.is_complete = False
     if scorer.failure:
         raise EngramlintError(str(scorer.failure))
+    if pending := run.report.summary.pending - pending_before:
+        context.note(f"V301 is pending for {plural(pending, 'engram')}; `engramlint scan` does the rest")
 
 
 def _twins(context: Context, scorer: Scorer, memo: Memo, engrams: Sequence[Engram]) -> list[_Twin]:
@@ -60,8 +65,7 @@ def _twins(context: Context, scorer: Scorer, memo: Memo, engrams: Sequence[Engra
     if remembered is not None:
         return remembered
     leads = {engram.path: lead_text(engram) for engram in engrams}
-    vectors = scorer.stored_vectors(list(leads.values()))
-    vectors |= scorer.embed([lead for lead in dict.fromkeys(leads.values()) if lead not in vectors])
+    vectors = _vectors(scorer, engrams[0].domain.name, list(dict.fromkeys(leads.values())))
     paths = [path for path, lead in leads.items() if lead in vectors]
     twins = _close_pairs(paths, [vectors[leads[path]] for path in paths]) if paths else []
     if len(paths) == len(leads):
@@ -69,11 +73,18 @@ def _twins(context: Context, scorer: Scorer, memo: Memo, engrams: Sequence[Engra
     else:
         context.is_complete = False
         context.run.report.summary.pending += len(leads) - len(paths)
-        if not scorer.failure:
-            context.note(
-                f"V301 is pending for {len(leads) - len(paths):,} engrams; `engramlint scan` does the rest"
-            )
     return twins
+
+
+def _vectors(scorer: Scorer, domain: str, leads: list[str]) -> dict[str, bytes]:
+    vectors = scorer.stored_vectors(leads)
+    if len(vectors) < len(leads) and (seconds := scorer.seconds_left):
+        # Not the domain's own claim, or another process's V302 would spend its budget waiting for us.
+        with scorer.store.claim(f"{domain}\0twins", None if math.isinf(seconds) else seconds) as claimed:
+            vectors |= scorer.stored_vectors([lead for lead in leads if lead not in vectors])
+            if claimed:
+                vectors |= scorer.embed([lead for lead in leads if lead not in vectors], noun="openings")
+    return vectors
 
 
 def _close_pairs(paths: list[str], vectors: list[bytes]) -> list[_Twin]:

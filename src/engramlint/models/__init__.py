@@ -7,14 +7,15 @@ is loaded or built.
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from engramlint import terminal
+
 from . import catalog, store
 from .catalog import EMBEDDER, STOCK, TUNED, model_dir
-from .errors import DamagedModelError, ModelError
+from .errors import DamagedModelError, ModelError, UnbuiltModelError
 from .store import Facts, Progress, disk_used, remove
 from .tuning import read_adapter
 
@@ -29,6 +30,7 @@ __all__ = [
     "Embedder",
     "Judge",
     "ModelError",
+    "UnbuiltModelError",
     "calibration",
     "device",
     "disk_used",
@@ -59,10 +61,6 @@ class Judge(Protocol):
 
     def exit_logits(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         """For each pair, the logit of every early exit and then the final one."""
-
-
-def _to_stderr(message: str) -> None:
-    print(f"engramlint: {message}", file=sys.stderr, flush=True)
 
 
 def embedder_id() -> str:
@@ -110,7 +108,7 @@ def device() -> str:
     return describe_device()
 
 
-def load_embedder(*, download: bool, progress: Progress = _to_stderr) -> Embedder:
+def load_embedder(*, download: bool, progress: Progress = terminal.say) -> Embedder:
     """With `download`, a missing or damaged model is fetched and built; without, that is a ModelError."""
     folder, _ = _provide(EMBEDDER, download, progress)
     from . import embedder
@@ -118,7 +116,7 @@ def load_embedder(*, download: bool, progress: Progress = _to_stderr) -> Embedde
     return embedder.Embedder(folder)
 
 
-def load_judge(name: str = TUNED, *, download: bool, progress: Progress = _to_stderr) -> Judge:
+def load_judge(name: str = TUNED, *, download: bool, progress: Progress = terminal.say) -> Judge:
     """`tuned`, `stock` or the name of an exported model. `download` is as for `load_embedder`."""
     if name == EMBEDDER:
         raise ModelError("the embedder is not a judge; use `tuned`, `stock` or the name of an exported model")
@@ -132,12 +130,12 @@ def load_judge(name: str = TUNED, *, download: bool, progress: Progress = _to_st
     return SegmentedJudge(folder, read_adapter().exits if name == TUNED else ())
 
 
-def pull(names: Iterable[str] = (EMBEDDER, TUNED), *, progress: Progress = _to_stderr) -> list[Path]:
+def pull(names: Iterable[str] = (EMBEDDER, TUNED), *, progress: Progress = terminal.say) -> list[Path]:
     """Build the models that are missing, and those whose files fail a full checksum."""
     return [_provide(name, True, progress, thorough=True)[0] for name in names]
 
 
-def export(source: str, *, progress: Progress = _to_stderr) -> str:
+def export(source: str, *, progress: Progress = terminal.say) -> str:
     """Bring in an NLI checkpoint from the hub or a folder, through optimum. Returns the judge's name."""
     from .exporting import export_checkpoint
 
@@ -159,7 +157,8 @@ def _provide(name: str, download: bool, say: Progress, *, thorough: bool = False
         exists = os.path.exists(folder)
         if not download or name not in catalog.BUILT_IN:
             why = error if exists else f"the model `{name}` is not in {folder.parent}"
-            raise ModelError(f"{why}; run {catalog.remedy(name)}") from error
+            kind = UnbuiltModelError if name in catalog.BUILT_IN else ModelError
+            raise kind(f"{why}; run {catalog.remedy(name)}") from error
         if exists:
             say(f"{error}; building it again")
 

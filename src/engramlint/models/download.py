@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import logging
+import os
 from pathlib import Path
 
 from .catalog import Checkpoint
@@ -11,6 +12,7 @@ from .errors import ModelError, summary
 from .store import Progress, sha256, write_failure
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST)
+_RUST_DISK_FULL = 112 if os.name == "nt" else errno.ENOSPC
 
 
 def fetch(checkpoint: Checkpoint, filename: str, say: Progress) -> Path:
@@ -52,8 +54,8 @@ def _download(checkpoint: Checkpoint, filename: str, *, again: bool) -> Path:
             )
         )
     except Exception as error:  # Its errors come from whichever HTTP library the installed version uses.
-        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
-            raise write_failure(error, constants.HF_HUB_CACHE, "HF_HUB_CACHE") from error
+        if disk_error := _disk_error(error):
+            raise write_failure(disk_error, constants.HF_HUB_CACHE, "HF_HUB_CACHE") from error
         why = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else summary(error.__cause__ or error)
         raise ModelError(
             f"cannot download {checkpoint.repository} ({why}); "
@@ -61,3 +63,11 @@ def _download(checkpoint: Checkpoint, filename: str, *, again: bool) -> Path:
         ) from error
     finally:
         logger.setLevel(level)
+
+
+def _disk_error(error: Exception) -> OSError | None:
+    # The hub's transfers are written in Rust, whose errors have their number only in the text.
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return error
+    is_full = f"(os error {_RUST_DISK_FULL})" in str(error)
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) if is_full else None

@@ -16,6 +16,10 @@ class DamagedModelError(ModelError):
     """A built model's files are not the ones that were written."""
 
 
+class UnbuiltModelError(ModelError):
+    """A download and a build would provide the model, and were not allowed."""
+
+
 def summary(error: BaseException) -> str:
     """The gist of a library's error, which may run to many lines."""
     lines = str(error).strip().splitlines()

@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from engramlint import terminal
+
 from .catalog import BUILT_IN, folder_of, model_dir
 from .errors import DamagedModelError, ModelError, summary
 
@@ -114,14 +116,17 @@ def _prune(successor: Path, say: Progress) -> None:
 
 def _delete(folder: Path) -> None:
     """In one step, as far as any other process can tell. Needs the lock."""
-    shutil.rmtree(folder.rename(folder.parent / SCRATCH))
+    if folder.is_symlink():
+        folder.unlink()
+    else:
+        shutil.rmtree(folder.rename(folder.parent / SCRATCH))
 
 
-def remove(name: str | None = None) -> list[Path]:
+def remove(name: str | None = None, say: Progress = terminal.say) -> list[Path]:
     """Delete every build of a model, or of all models. Returns the folders that were deleted."""
     if not model_dir().is_dir():
         return []
-    with _locked(model_dir(), lambda message: None):
+    with _locked(model_dir(), say):
         doomed = _builds()
         if name in BUILT_IN:
             doomed = [folder for folder in doomed if folder.name.startswith(f"{name}-")]

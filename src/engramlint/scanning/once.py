@@ -38,10 +38,12 @@ def scan(path: str, request: Request, *, watching: bool = False) -> Outcome:
             return _after_scan(archive, workspace.settings, _rest_of(request, clock), report, watching)
 
 
-def run_model_rules(archive: Archive, settings: Settings, request: Request) -> Report:
+def run_model_rules(
+    archive: Archive, settings: Settings, request: Request, paths: tuple[str, ...] = ()
+) -> Report:
     # Not `select`, which would also run a rule that the settings switch off.
     others = tuple(code for code in installed().rules if code not in MODEL_RULES)
-    return run_rules(archive, settings, replace(request, ignore=others))
+    return run_rules(archive, settings, replace(request, ignore=(*request.ignore, *others)), paths)
 
 
 def _rest_of(request: Request, since: float) -> Request:

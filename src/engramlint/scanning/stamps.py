@@ -10,17 +10,17 @@ from engramlint.files import user_config_file
 
 
 def settings_stamps(root: Path) -> list[object]:
-    return [_stamp(root / CONFIG_NAME), _stamp(user_config_file())]
+    return [stamp(root / CONFIG_NAME), stamp(user_config_file())]
 
 
 def archive_stamps(root: Path, layout: Layout) -> list[object]:
     """Notes, definitions and the day. Not other files, among which may be our own cache or log."""
     notes = [root / path for path, _ in Survey(WorkTree(root), layout).notes]
     definitions = sorted((root / ".engramlint").glob("*/*.y*ml")) + sorted(root.glob(".engramlint/*.y*ml"))
-    return [datetime.now(UTC).date(), *map(_stamp, notes + definitions)]
+    return [datetime.now(UTC).date(), *map(stamp, notes + definitions)]
 
 
-def _stamp(file: Path) -> object:
+def stamp(file: Path) -> object:
     try:
         info = os.stat(file)
     except OSError:

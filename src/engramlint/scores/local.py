@@ -45,6 +45,7 @@ class LocalStore:
         self._wait = WAIT_SECONDS
         self._unsaved = MemoryStore()
         self._database: Database | None = None
+        self._why_frozen: BaseException | None = None
         self._inode = 0
         self._lenders: list[Path] | None = None
         self._claimed: set[str] = set()
@@ -115,7 +116,11 @@ class LocalStore:
         except ERRORS as error:
             if trouble_of(error) != "unwritable" or not os.path.isfile(self._file):
                 raise
-            return Database(self._file, self._wait, "frozen")
+            self._why_frozen = error
+            try:
+                return Database(self._file, self._wait, "frozen")
+            except ERRORS:
+                raise error from None  # The disk had no room to finish the file, which is no damage.
         self._inode = _inode(self._file)
         return database
 
@@ -128,6 +133,7 @@ class LocalStore:
             if self._database:
                 self._database.wait_at_most(0)
         elif trouble == "unwritable":
+            error = self._why_frozen or error
             cause = getattr(error, "strerror", None) or error
             self._say(
                 f"cannot be {'written' if writes else 'opened'} ({cause}), so new scores are not kept; "

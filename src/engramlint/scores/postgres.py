@@ -1,6 +1,7 @@
 """The table and the advisory locks on a PostgreSQL server. Anything here may raise `psycopg.Error`."""
 
 import hashlib
+import os
 import socket
 import threading
 import time
@@ -19,6 +20,7 @@ CONNECT_SECONDS = 2
 """The least that libpq allows."""
 ANSWER_SECONDS = 10.0
 _KEYS_PER_QUERY = 2000
+_VARIABLES = {"connect_timeout": "PGCONNECT_TIMEOUT", "application_name": "PGAPPNAME"}
 
 # The format's version is in the table's name, so that a fleet can upgrade one machine at a time.
 _CREATE = """
@@ -50,6 +52,8 @@ class Server:
         except (psycopg.Error, ValueError):
             # libpq's message would quote the URL.
             raise psycopg.ProgrammingError("the URL is malformed") from None
+        # An argument would beat libpq's own variables, which are the user's choice too.
+        given |= {name: value for name, variable in _VARIABLES.items() if (value := os.environ.get(variable))}
         defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "engramlint"}
         options: dict[str, Any] = {name: value for name, value in defaults.items() if name not in given}
         self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)
