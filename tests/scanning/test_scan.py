@@ -52,7 +52,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left(studio, processes):
             {f"attic/{day}.md": studio.read("attic/rest.md").replace("clean", f"use {day}'s soap on")}
         )
     screen, terminal = os.openpty()
-    process = processes.start("scan", stderr=terminal, TERM="xterm", NO_COLOR="1")
+    process = processes.start("scan", stderr=terminal, TERM="xterm", NO_COLOR="1", COLUMNS="32")
     os.close(terminal)
     shown = b""
     with suppress(OSError):

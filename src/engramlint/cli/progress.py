@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     import rich.progress
 
 _SECONDS_BETWEEN_LINES = 30
+_BAR_WIDTH = 40
+# In a narrow terminal the bar gives way, and not the figures.
+_WIDTH_OF_WORDS = 40
 
 
 class _Display:
@@ -33,14 +36,15 @@ class _Display:
         from rich import console, progress
 
         if self._bar is None:
+            screen = console.Console(stderr=True)
             title = progress.TextColumn("{task.description}", markup=False)
             columns = (
                 title,
-                progress.BarColumn(),
+                progress.BarColumn(max(1, min(_BAR_WIDTH, screen.width - _WIDTH_OF_WORDS))),
                 progress.MofNCompleteColumn(),
                 progress.TimeRemainingColumn(),
             )
-            self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+            self._bar = progress.Progress(*columns, console=screen, transient=True)
             self._bar.add_task(label)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], description=label, completed=done, total=total)
