@@ -8,11 +8,16 @@ import pytest
 
 from engramlint import Rule
 from engramlint.archive.cache_file import CacheFile, pack, unpack
+from engramlint.archive.links import Resolver
+from engramlint.changes.snapshot import Snapshot
 from engramlint.checks.links import BrokenLink
+from engramlint.engine import kept
 from engramlint.engine.context import Request
 from engramlint.engine.plugins import Registry
 from engramlint.engine.run import run_rules
 from engramlint.engine.workspace import open_workspace
+from engramlint.files import cache_dir
+from engramlint.scores import places
 
 NAMES = ("kiln", "glaze", "gas", "Kiln care", "wheel")
 FOLDERS = ("", "studio/", "shop/", "archive/")
@@ -53,10 +58,17 @@ def random_path(rng):
     return f"{rng.choice(FOLDERS)}{rng.choice(NAMES)}.md"
 
 
+def add_a_line(note, rng):
+    with note.open("a") as file:
+        file.write(rng.choice(LINES).format(name=rng.choice(NAMES)) + "\n")
+
+
 def change_a_file(vault, rng):
     note = rng.choice(sorted(vault.root.rglob("*.md")))
-    action = rng.choice(("write", "edit in place", "rename", "delete", "other", "other", "other"))
-    if action == "write":
+    action = rng.choice(("write", "edit in place", "rename", "delete", *["other", "add a line"] * 3))
+    if action == "add a line":
+        add_a_line(note, rng)
+    elif action == "write":
         vault.write({random_path(rng): random_note(rng)})
     elif action == "edit in place":
         # Neither the size nor the time shows it.
@@ -76,7 +88,8 @@ def change_a_file(vault, rng):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_cached_and_uncached_runs_agree(vault, seed):
+def test_cached_and_uncached_runs_agree(vault, seed, monkeypatch):
+    monkeypatch.setattr(kept, "_RECENT_ROWS", 10 * seed)
     rng, today, flags = random.Random(seed), date(2026, 12, 25), ()
     vault.write({random_path(rng): random_note(rng) for _ in range(14)})
     codes = set()
@@ -93,6 +106,64 @@ def test_cached_and_uncached_runs_agree(vault, seed):
         assert vault.run(*command) == uncached
         codes |= {finding["code"] for finding in uncached.json["findings"]}
     assert len(codes) >= 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_commit_of_edits_is_judged_as_any_other_is(vault, seed, monkeypatch):
+    rng = random.Random(seed)
+    vault.write({random_path(rng): random_note(rng) for _ in range(14)})
+    vault.write({"studio/MANIFEST.md": "# Studio"}).commit()
+    statuses = set()
+    for _ in range(8):
+        note = rng.choice(sorted(vault.root.rglob("*.md")))
+        note.write_text(random_note(rng)) if rng.random() < 0.4 else add_a_line(note, rng)
+        vault.git("add", "--all")
+        command = ("check", "--staged", "--format", "json", *rng.choice(FLAGS))
+        with monkeypatch.context() as patch:
+            patch.setattr(Snapshot, "edited_in", lambda self, tree: None)
+            expected = vault.run(*command, "--no-cache")
+        assert vault.run(*command) == expected
+        statuses.add(expected.status)
+        vault.commit()
+    assert statuses == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("link", "before", "after"),
+    [
+        ("[[Kiln]]", "title: Oven", "title: Kiln"),
+        ("[[Kiln]]", "aliases: [Oven]", "aliases: [Kiln]"),
+        ("[[Kiln]]", "permalink: oven", "permalink: kiln"),
+        ("[[shop/x]]", "type: note", "permalink: x"),
+        ("[it](old/x.md) [[x]]", "type: note", "type: template"),
+        ("[[Twin]]", "title: Twin", "title: Twin\nstatus: deprecated"),
+    ],
+)
+def test_a_note_s_names_and_standing_reach_the_notes_that_link_to_it(vault, link, before, after):
+    twin = "---\ntitle: Twin\n---\n## Only here\n"
+    files = {"a.md": f"{link} {link[:-2]}#Only here]]", "z/z.md": twin, "x.md": f"---\n{before}\n---\n"}
+    first = vault.write(files).findings()
+    second = vault.write({"x.md": f"---\n{after}\n---\n"}).findings()
+    assert second == vault.findings("--no-cache") != first
+
+
+@pytest.mark.parametrize("recent_rows", [0, 200])
+def test_after_an_edit_only_that_note_s_links_are_followed(vault, monkeypatch, recent_rows):
+    monkeypatch.setattr(kept, "_RECENT_ROWS", recent_rows)
+    vault.write({"a.md": "[[gone]] [[b]]", "b.md": "[[lost]]"}).findings()
+    followed, resolve, finding = set(), Resolver.resolve, BrokenLink._finding
+    monkeypatch.setattr(Resolver, "resolve", lambda *a: followed.add(a[1].path) or resolve(*a))
+    monkeypatch.setattr(BrokenLink, "_finding", lambda *a: followed.add(a[1].path) or finding(*a))
+    assert vault.write({"b.md": "\n[[lost]]"}).places() == [("V102", "a.md", 1), ("V102", "b.md", 2)]
+    assert followed == {"b.md"}
+
+
+def test_only_the_last_few_outlines_are_kept(vault, monkeypatch):
+    monkeypatch.setattr(kept, "_RECENT_ROWS", 0)
+    for number in range(6):
+        vault.write({f"{number}.md": "[[gone]]"}).findings()
+    files = {path for _, path in places.entries("results")}
+    assert len(files) == 4 and files == set((cache_dir() / "results").iterdir())
 
 
 def test_an_unchanged_archive_is_not_checked_again(vault, monkeypatch):
@@ -138,35 +209,38 @@ def test_a_plugin_s_rule_always_runs(vault):
     assert [report[0].message for report in runs] == ["0", "1"]
 
 
-@pytest.mark.parametrize("forgery", ["path", "fields", "pickle", "question"])
+@pytest.mark.parametrize("forgery", ["path", "fields", "pickle", "question", "nothing else"])
 def test_a_planted_result_reaches_nothing_outside(vault, forgery):
     class Payload:
         def __reduce__(self):
             return os.mkdir, ("ran",)
 
-    expected = vault.write({"a.md": "[[b]]"}).findings()
+    (expected,) = vault.write({"a.md": "[[b]]"}).findings()
     file = CacheFile("results", vault.root.resolve())
-    ((state, (answers, outcomes)),) = file.load().items()
-    key = next(key for key in outcomes if "V102" in key)
-    (row,), *rest = unpack(outcomes[key])
-    row["message"] = "planted"
+    ((outline, packed),) = file.load().items()
+    answers, states, tables = unpack(packed)
+    rows = next(rows for name, rows in tables.items() if "V102" in name)
+    (key,) = rows
+    ((row, place, related),) = unpack(rows[key])
+    row = ["planted" if value == expected["message"] else value for value in row]
     if forgery == "path":
-        row["location"]["path"] = "../outside.md"
+        place = ("../outside.md", *place[1:])
     elif forgery == "fields":
-        row["path"] = "../outside.md"
+        row.append([("run this", ("drop", "a.md:1"))])
     elif forgery == "pickle":
-        row["hint"] = Payload()
-    else:
-        answers = pack({("exists", "../outside.md", 0): True})
-    file.save({state: (answers, {**outcomes, key: pack(([row], *rest))})})
-    assert vault.findings() == expected
+        row[-1] = Payload()
+    elif forgery == "question":
+        answers = {("exists", "../outside.md", 0): False}
+    rows[key] = pack([(row, place, related)])
+    file.save({outline: pack((answers, states, tables))})
+    assert (vault.findings() == [expected]) == (forgery != "nothing else")
     assert not os.path.exists("ran")
 
 
 def test_a_planted_question_learns_nothing(vault):
     vault.write({"a.md": "[[b]]", ".env": "PIN=1234"}).findings()
     file = CacheFile("results", vault.root.resolve())
-    ((state, (_, outcomes)),) = file.load().items()
-    file.save({state: (pack({("read", ".env", 100): b""}), outcomes)})
+    (outline,) = file.load()
+    file.save({outline: pack(({("read", ".env", 100): b""}, {}, {}))})
     vault.findings()
-    assert ".env" not in {path for _, path, _ in unpack(file.load()[state][0])}
+    assert ".env" not in {path for _, path, _ in unpack(file.load()[outline])[0]}

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.inquiries import Inquiries
 from engramlint.archive.limits import MAX_FILE_BYTES
 from engramlint.archive.links import Reference, Resolver
+from engramlint.archive.links.resolved import ResolvedLinks
 from engramlint.archive.parts import SUPERSEDED_BY, SUPERSEDES
 from engramlint.archive.sources import Source
 from engramlint.archive.values import Value
@@ -59,6 +59,7 @@ class Archive:
         """By path, a digest of all that each engram was read from. Empty if no result may be kept."""
         self.inquiries = Inquiries(source)
         self._resolver = Resolver(engrams, domains, files, self.inquiries)
+        self.resolved = ResolvedLinks(self._resolver)
 
     def engram(self, path: str) -> Engram | None:
         return self._resolver.notes.get(path)
@@ -83,13 +84,13 @@ class Archive:
 
     def references(self, engram: Engram) -> Sequence[Reference]:
         """Each link of an engram, resolved or not."""
-        return self._references[engram]
+        return self.resolved[engram]
 
     def outbound(self, engram: Engram) -> list[Reference]:
         """Its edges: links that reach a note, once per target and relation."""
         edges = {
             (ref.target, ref.link.relation): ref
-            for ref in reversed(self._references[engram])
+            for ref in reversed(self.resolved[engram])
             if ref.target and ref.name
         }
         return sorted(edges.values(), key=_PLACE)
@@ -100,11 +101,6 @@ class Archive:
     def successors(self, engram: Engram) -> Sequence[Supersession]:
         """The supersessions, declared on either side, in which this engram is the old one."""
         return self._supersessions.get(engram, ())
-
-    @cached_property
-    def _references(self) -> dict[Engram, list[Reference]]:
-        resolve = self._resolver.resolve
-        return {engram: list(map(resolve, repeat(engram), engram.links)) for engram in self.engrams}
 
     @cached_property
     def _inbound(self) -> dict[Engram, list[Reference]]:

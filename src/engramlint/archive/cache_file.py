@@ -1,4 +1,4 @@
-"""Cache files. CI keeps them inside the checkout, so none may be able to run code.
+"""Cache files. Others may be able to write to their folder, so none may be able to run code.
 
 Any trouble with one only costs time.
 """
@@ -10,6 +10,7 @@ import os
 import pickle
 import sys
 import zlib
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -52,10 +53,17 @@ def code_version(*packages: str) -> bytes:
 
 
 class CacheFile:
-    """One archive's mapping in one area of the cache folder."""
+    """One archive's mapping in one area of the cache folder. With `part`, one of its further mappings."""
 
-    def __init__(self, area: str, root: Path) -> None:
-        self._file = cache_dir() / area / hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
+    def __init__(self, area: str, root: Path, part: str = "") -> None:
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
+        self._file = cache_dir() / area / (f"{name}.{part}" if part else name)
+
+    def remove_parts(self, but: Container[str]) -> None:
+        with contextlib.suppress(OSError):
+            for file in self._file.parent.glob(f"{self._file.stem}.*"):
+                if file.suffix[1:] not in but:
+                    file.unlink()
 
     def load(self) -> dict[Any, Any]:
         try:

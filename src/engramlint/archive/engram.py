@@ -47,6 +47,9 @@ class Engram:
     is_template: bool = False
     is_history: bool = False
     frontmatter: Frontmatter = frontmatter.NONE
+    writes_title: bool = False
+    """Whether the frontmatter has that key. So too for `writes_permalink`."""
+    writes_permalink: bool = False
     type: str = ""
     description: str = ""
     aliases: tuple[str, ...] = ()
@@ -70,7 +73,8 @@ class Engram:
         """Several times quicker than the constructor, which sets each frozen field by a call."""
         engram = object.__new__(cls)
         kept = content if len(content) <= MAX_FILE_BYTES else b""
-        vars(engram).update({"ignores": {}, **fields, "path": path, "domain": domain, "content": kept})
+        own = {"ignores": {}, **fields, "path": path, "domain": domain, "content": kept}
+        object.__setattr__(engram, "__dict__", own)
         return engram
 
     def __repr__(self) -> str:

@@ -51,6 +51,10 @@ class Inquiries:
         # Asked apart, or a planted question would get a secret file's digest saved with our answers.
         again = Inquiries(self._source)
         for question, answer in answers.items():
+            if question in self.answers:
+                if self.answers[question] != answer:
+                    return False
+                continue
             method, path, limit = question
             if path.startswith("/") or ".." in path.split("/") or limit > _LARGEST_READ:
                 return False
@@ -63,8 +67,7 @@ class Inquiries:
                 again.modified(path)
             if again.answers.get(question) != answer:
                 return False
-        for question, answer in again.answers.items():
-            self._note(question, answer)
+        self.answers |= again.answers
         return self.is_consistent
 
     def _note(self, question: Question, answer: object) -> None:

@@ -150,7 +150,7 @@ class Survey:
         self._set_aside += tuple(folder + name for name in _set_aside(manifest)) if profile.strict else ()
         declared = manifest.frontmatter.values.get("domain_name")
         # The root's folder is named by whoever clones it, so no address may depend on that name.
-        titled = slug(manifest.title) if "title" in manifest.frontmatter.values and not folder else ""
+        titled = slug(manifest.title) if manifest.writes_title and not folder else ""
         name = (declared and declared.text) or titled or domain.name
         return replace(domain, name=name, other_names=(folder_name,) * (folder_name != name))
 

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.layout import Layout, Survey
 from engramlint.archive.limits import Unreadable
-from engramlint.archive.parse import read_fields, unreadable
+from engramlint.archive.parse import parse, read_fields, unreadable
 from engramlint.archive.parse_cache import Keys, ParseCache, Record, StoredEngram, record_of
 from engramlint.archive.sources import Overlay, Source
 
@@ -67,6 +67,21 @@ def load_archive(
         if keeps_results:
             archive.keys = keys
     return archive
+
+
+def with_other_notes(archive: Archive, source: Source, paths: Iterable[str]) -> Archive:
+    """The archive as a source has it that differs only in these notes' bytes. Raises `Unreadable`."""
+    engrams, keys, key_of = {engram.path: engram for engram in archive.engrams}, dict(archive.keys), Keys().of
+    for path in paths:
+        content, domain = source.read(path), engrams[path].domain
+        engrams[path] = parse(path, content, domain)
+        keys[path] = key_of(path, content, domain)
+    other = Archive(source, archive.domains, archive.files, list(engrams.values()), archive.remarks)
+    other.keys = keys if archive.keys else {}
+    other.inquiries.answers |= {
+        question: answer for question, answer in archive.inquiries.answers.items() if question[0] == "exists"
+    }
+    return other
 
 
 def _equal_domain(domain: Domain, like: Archive | None) -> Domain:

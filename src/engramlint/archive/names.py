@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from urllib.parse import unquote
 
 from engramlint.archive.engram import Domain, Engram
@@ -15,6 +16,12 @@ _DECISION_FOLDER = lazy("adr|decision|entscheidung", re.IGNORECASE)
 _HYPHENS = lazy("--+")
 _SEARCHES_WORTH_AN_INDEX = 30
 _WORDS = 4
+
+outward = attrgetter(
+    *("path", "title", "permalink", "aliases", "writes_title", "writes_permalink"),
+    *("readable", "is_history", "is_template", "is_retired"),
+)
+"""All of a note that decides where another's link leads, or what is suggested for a broken one."""
 
 
 def tails(path: str) -> list[str]:
@@ -58,7 +65,7 @@ def _numbers(engram: Engram) -> Iterator[str]:
 
 
 def _written_title(engram: Engram) -> list[str]:
-    return [engram.title.lower()] if "title" in engram.frontmatter.values or not engram.readable else []
+    return [engram.title.lower()] if engram.writes_title or not engram.readable else []
 
 
 # For each kind of name: an engram's keys of that kind, and what turns a link into such a key.

@@ -11,7 +11,7 @@ from engramlint.archive.markdown_body import MarkdownBody
 from engramlint.archive.parts import Body, Problem
 from engramlint.archive.profiles import Profile
 from engramlint.archive.properties import property_links
-from engramlint.archive.status import classify_status
+from engramlint.archive.status import no_status
 from engramlint.archive.text import composed, decode, plain_spaces, slug, unify_line_ends, without_suffix
 from engramlint.regex import lazy
 
@@ -55,7 +55,7 @@ def _from_path(path: str, domain: Domain) -> _Fields:
     return {
         "title": without_suffix(name if profile.strict else composed(name)),
         "permalink": slug(path[len(domain.folder) :], unicode=not profile.strict),
-        "status": classify_status("", 1, 1, profile, in_frontmatter=False),
+        "status": no_status(profile),
         "is_template": "templates" in folder_roles,
         "is_history": "history" in folder_roles,
     }
@@ -83,6 +83,7 @@ def _from_content(content: bytes, profile: Profile, named: _Fields) -> _Fields:
         raise too_many(MAX_LINKS, "links", body.links[MAX_LINKS].line)
     read.update(zip(body._fields, body, strict=True))
     read["frontmatter"] = head
+    read["writes_title"], read["writes_permalink"] = "title" in head.values, "permalink" in head.values
     read["problems"] = (*problems, *fields.problems, *body.problems)
     return read
 

@@ -18,6 +18,12 @@ def classify_status(text: str, line: int, column: int, profile: Profile, *, in_f
     return Status(text, *_meaning(text[:300], profile), line, column, in_frontmatter)
 
 
+@lru_cache(maxsize=32)
+def no_status(profile: Profile) -> Status:
+    """One object for all such notes, which a cache file then holds once."""
+    return classify_status("", 1, 1, profile, in_frontmatter=False)
+
+
 def is_status_word(word: str, profile: Profile) -> bool:
     return _phrase(word) in _classes(profile)
 

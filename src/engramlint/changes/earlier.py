@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 
 from engramlint.archive.archive import Archive
-from engramlint.archive.limits import MAX_FILE_BYTES
-from engramlint.archive.load import load_archive
+from engramlint.archive.layout import MANIFEST_NAME
+from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable
+from engramlint.archive.load import load_archive, with_other_notes
+from engramlint.archive.names import outward
 from engramlint.changes.matching import Identity, pair_off, parts, take_known, without_shrunk_groups
 from engramlint.changes.renames import Renames
 from engramlint.changes.repository import Tree
@@ -36,14 +39,42 @@ class EarlierState:
         return _SeenAlike(*self._span.earlier(self._base, self._later.root), self._later, self._span.tree)
 
     @cached_property
+    def _edited(self) -> frozenset[str] | None:
+        """The notes that the change edits, if it does nothing else to the archive."""
+        paths = self._source.edited_files()
+        if paths is None or not all(map(self._later.engram, paths)):
+            return None
+        return None if any(f"/{path}".endswith(f"/{MANIFEST_NAME}") for path in paths) else paths
+
+    @cached_property
     def archive(self) -> Archive:
+        if self._edited is not None:
+            with suppress(Unreadable):
+                return with_other_notes(self._later, self._source, self._edited)
         layout = self._workspace.settings.layout(self._workspace.paths)
         return load_archive(self._source, layout, like=self._later)
 
     def new_among(self, findings: list[Finding], request: Request) -> list[Finding]:
         if self._span.tree == self._span.repository.tree(self._base):
             return []
-        known = self._findings({finding.code for finding in findings}, request)
+        rules, edited = installed().rules, self._edited
+        # A rule that runs last builds on all the others.
+        needs_all = any(rules[code].runs_last for code in rules.keys() & {f.code for f in findings})
+        if needs_all or edited is None or not all(map(self._keeps_its_names, edited)):
+            edited = None
+        else:
+            per_note = {code for code, rule in rules.items() if rule.per_note}
+            findings = [f for f in findings if f.code not in per_note or f.location.path in edited]
+        if not findings:
+            return []
+        codes = set(rules).difference(MODEL_RULES) if needs_all else {finding.code for finding in findings}
+        return self._not_among(findings, self._findings(codes, request, edited))
+
+    def _keeps_its_names(self, path: str) -> bool:
+        before, after = self.archive.engram(path), self._later.engram(path)
+        return before is not None and after is not None and outward(before) == outward(after)
+
+    def _not_among(self, findings: list[Finding], known: list[Finding]) -> list[Finding]:
         renames = Renames(self.archive, self._later, self._source.renames)
 
         def place(finding: Finding, is_known: bool) -> str:
@@ -76,15 +107,11 @@ class EarlierState:
         groups = ((f.code, {renames.path(at.path) for at in f.locations}) for f in known if f.related)
         return without_shrunk_groups(take_known(findings, left), groups)
 
-    def _findings(self, codes: set[str], request: Request) -> list[Finding]:
-        rules = installed().rules
-        # A rule that runs last builds on all the others.
-        needs_all = any(rules[code].runs_last for code in codes if code in rules)
-        unneeded = [code for code in rules if code in MODEL_RULES or not (needs_all or code in codes)]
+    def _findings(self, codes: set[str], request: Request, edited: frozenset[str] | None) -> list[Finding]:
         # Ignoring works by prefix, and must not take a needed rule along.
-        ignore = [code for code in unneeded if not any(needed.startswith(code) for needed in codes)]
+        ignore = [code for code in installed().rules if not any(needed.startswith(code) for needed in codes)]
         earlier = Request(request.select, (*request.ignore, *ignore), request.today, use_cache=False)
-        return run_rules(self.archive, self._workspace.settings, earlier).findings
+        return run_rules(self.archive, self._workspace.settings, earlier, edited=edited).findings
 
 
 class _SeenAlike:
@@ -96,6 +123,9 @@ class _SeenAlike:
         self._source = source
         self._later = later
         self._tree = tree
+
+    def edited_files(self) -> frozenset[str] | None:
+        return None if self._tree is None else self._source.edited_in(self._tree)
 
     def list_files(self, enters: Callable[[str], bool]) -> list[str]:
         """The work tree hides an ignored file even if it is tracked."""

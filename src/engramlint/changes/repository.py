@@ -14,12 +14,16 @@ _OBJECT_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _FETCH_ALL = "run `git fetch --unshallow`, or in CI check out with `fetch-depth: 0` (GitLab: `GIT_DEPTH: 0`)"
 
 
-class Entry(NamedTuple):
-    mode: str
-    blob: str
+Tree = dict[str, str]
+"""By path: the mode's six digits, then the object's name. Tuples would slow a hook in a large repository."""
 
 
-Tree = dict[str, Entry]
+def mode_of(entry: str) -> str:
+    return entry[:6]
+
+
+def blob_of(entry: str) -> str:
+    return entry[6:]
 
 
 class Index(NamedTuple):
@@ -106,7 +110,7 @@ class Repository:
             facts, _, path = record.partition("\t")
             tag, mode, blob, stage = facts.split(" ")
             if stage == "0":
-                entries[path] = Entry(mode, blob)
+                entries[path] = mode + blob
             # Any other tag means that git does not look at the file, or that it has a conflict.
             if tag != "H":
                 unlike_disk.add(path)
@@ -130,7 +134,7 @@ class Repository:
             for record in self._records("ls-tree", "-r", "-z", commit):
                 facts, _, path = record.partition("\t")
                 mode, _, blob = facts.split(" ")
-                entries[path] = Entry(mode, blob)
+                entries[path] = mode + blob
         return self._trees[commit]
 
     @cached_property

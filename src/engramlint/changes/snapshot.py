@@ -8,9 +8,9 @@ from functools import cache, cached_property
 
 from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable
 from engramlint.archive.sources import Source, too_large
-from engramlint.changes.repository import Repository, Tree
+from engramlint.changes.repository import Repository, Tree, blob_of, mode_of
 
-_SYMBOLIC_LINK, _SUBMODULE = "120000", "160000"
+_PLAIN_FILE, _SYMBOLIC_LINK, _SUBMODULE = "100", "120000", "160000"
 _READ_AHEAD = (".md", ".markdown", ".yaml", ".yml")
 _MAX_LINK_HOPS = 8
 
@@ -27,12 +27,10 @@ class Snapshot:
         self._repository = repository
         self._disk = disk
         self._disk_prefix = repository.prefix_of(disk.root)
-        cut = len(prefix)
-        self._entries = (
-            {path[cut:]: e for path, e in tree.items() if path.startswith(prefix)} if cut else tree
-        )
-        self._links = {path for path, entry in self._entries.items() if entry.mode == _SYMBOLIC_LINK}
-        self._submodules = {path for path, entry in self._entries.items() if entry.mode == _SUBMODULE}
+        self._entries = _below(tree, prefix)
+        odd = {path: e for path, e in self._entries.items() if not e.startswith(_PLAIN_FILE)}
+        self._links = {path for path, entry in odd.items() if mode_of(entry) == _SYMBOLIC_LINK}
+        self._submodules = {path for path, entry in odd.items() if mode_of(entry) == _SUBMODULE}
         self._sizes: dict[str, int] = {}
         self._contents: dict[str, bytes] = {}
 
@@ -51,6 +49,8 @@ class Snapshot:
         return sorted(files)
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        if path in self._on_disk:
+            return self._disk.read(path, limit)
         target = self._follow(path)
         if target is None:
             raise Unreadable("it is a symbolic link that leaves the archive, and is not followed")
@@ -59,17 +59,24 @@ class Snapshot:
                 raise Unreadable("it cannot be read: git does not track it")
             # By its own name, since the disk knows which links may be followed to such a file.
             return self._disk.read(path, limit)
-        return self._disk.read(target, limit) if self._is_on_disk(target) else self._blob(target, limit)
+        return self._disk.read(target, limit) if target in self._on_disk else self._blob(target, limit)
 
     def is_as_in(self, path: str, tree: Tree | None) -> bool:
         """Whether a plain file is the same in another tree, or for None in the work tree."""
         if path not in self._entries or path in self._links:
             return False
-        return (
-            self._is_on_disk(path)
-            if tree is None
-            else tree.get(self._disk_prefix + path) == self._entries[path]
-        )
+        if tree is None:
+            return path in self._on_disk
+        return tree.get(self._disk_prefix + path) == self._entries[path]
+
+    def edited_in(self, tree: Tree) -> frozenset[str] | None:
+        """The plain files that differ in another tree; None if it differs in anything else."""
+        theirs = _below(tree, self._disk_prefix)
+        if self._links or theirs.keys() != self._entries.keys():
+            return None
+        paths = frozenset(path for path, entry in theirs.items() if entry != self._entries[path])
+        entries = (side[path] for path in paths for side in (theirs, self._entries))
+        return paths if all(entry.startswith(_PLAIN_FILE) for entry in entries) else None
 
     def exists(self, path: str) -> bool:
         return path in self._entries or path in self._folders or self._is_outside_git(path)
@@ -97,10 +104,15 @@ class Snapshot:
             or not self._repository.ignored.isdisjoint(_upwards(self._disk_prefix + path))
         )
 
-    def _is_on_disk(self, path: str) -> bool:
-        """If so the disk is quicker, and has the bytes that the parse cache knows, line ends and all."""
-        index, name = self._repository.index, self._disk_prefix + path
-        return index.entries.get(name) == self._entries[path] and name not in index.unlike_disk
+    @cached_property
+    def _on_disk(self) -> set[str]:
+        """For these the disk is quicker, and has the bytes that the parse cache knows, line ends and all."""
+        (staged, unlike_disk), prefix = self._repository.index, self._disk_prefix
+        return {
+            path
+            for path, entry in self._entries.items()
+            if staged.get(name := prefix + path) == entry and name not in unlike_disk
+        } - self._links
 
     def _follow(self, path: str) -> str | None:
         """Where symbolic links lead; None if out of the archive, or in a circle."""
@@ -117,7 +129,7 @@ class Snapshot:
         return None
 
     def _blob(self, path: str, limit: int) -> bytes:
-        blob = self._entries[path].blob
+        blob = blob_of(self._entries[path])
         if blob not in self._sizes:
             sizes = self._repository.sizes({blob, *(() if self._sizes else self._likely_blobs())})
             self._sizes |= sizes
@@ -130,8 +142,13 @@ class Snapshot:
 
     def _likely_blobs(self) -> Iterator[str]:
         for path, entry in self._entries.items():
-            if path in self._links or (path.lower().endswith(_READ_AHEAD) and not self._is_on_disk(path)):
-                yield entry.blob
+            if path in self._links or (path not in self._on_disk and path.lower().endswith(_READ_AHEAD)):
+                yield blob_of(entry)
+
+
+def _below(tree: Tree, prefix: str) -> Tree:
+    cut = len(prefix)
+    return {path[cut:]: entry for path, entry in tree.items() if path.startswith(prefix)} if cut else tree
 
 
 def _upwards(path: str) -> Iterator[str]:

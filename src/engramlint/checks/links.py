@@ -15,6 +15,7 @@ class BrokenLink(Rule):
     code = "V102"
     name = "broken-link"
     summary = "A link names a note that does not exist"
+    per_note = True
 
     def check(self, context: Context) -> Iterator[Finding]:
         self._archive = context.archive

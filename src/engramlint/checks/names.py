@@ -26,7 +26,7 @@ class RepeatedPermalink(VerifyRule):
         for domain, engrams in context.domains.items():
             for group in _namesakes(engrams, lambda engram: engram.permalink):
                 # Elsewhere, a permalink that nobody wrote is no address: `C.md` and `C++.md` may both exist.
-                if not (domain.profile.strict or any("permalink" in e.frontmatter.values for e in group)):
+                if not (domain.profile.strict or any(e.writes_permalink for e in group)):
                     continue
                 first, *others = group
                 for engram in others:
@@ -52,7 +52,7 @@ class RepeatedTitle(VerifyRule):
     def faults(self, context: Context) -> Iterator[Finding]:
         for domain, engrams in context.domains.items():
             if domain.profile.strict:
-                titled = [engram for engram in engrams if "title" in engram.frontmatter.values]
+                titled = [engram for engram in engrams if engram.writes_title]
                 groups = list(_namesakes(titled, lambda engram: engram.title.lower()))
             else:
                 in_use = [engram for engram in engrams if not (engram.is_retired or engram.is_history)]
@@ -79,7 +79,7 @@ def _confusable(context: Context, group: list[Engram]) -> list[list[Engram]]:
             edge.link.kind == "wiki" and fold(edge.name) == title for edge in context.archive.inbound(engram)
         ):
             return [group]
-    declared = [e for e in group if "title" in e.frontmatter.values and stem(e.path) not in FOLDER_PAGES]
+    declared = [e for e in group if e.writes_title and stem(e.path) not in FOLDER_PAGES]
     return list(_namesakes(declared, lambda engram: f"/{engram.path}".rpartition("/")[0] + "/"))
 
 

@@ -14,7 +14,6 @@ _SUGGESTED_FROM = 0.8
 _FEW_NAMES = 100
 _NEIGHBOURS = 2
 _RARE_WORD = 8
-_SUFFIX = lazy(r"\.(?:md|markdown)\Z")
 _NUMBERS = lazy(r"\d+")
 # Every folder has its own, so finding one elsewhere says nothing.
 FOLDER_PAGES = frozenset({"index", "_index", "readme"})
@@ -27,7 +26,11 @@ class Suggestion(NamedTuple):
 
 def stem(path: str) -> str:
     """A file's name without folder and suffix, ignoring case."""
-    return _SUFFIX.sub("", fold(path.rpartition("/")[2]))
+    return _unsuffixed(fold(path.rpartition("/")[2]))
+
+
+def _unsuffixed(folded: str) -> str:
+    return folded[:-3] if folded.endswith(".md") else folded.removesuffix(".markdown")
 
 
 class NearNames:
@@ -101,7 +104,7 @@ class Suggester:
         if len(namesakes) == 1 and name not in FOLDER_PAGES:
             return Suggestion(namesakes[0], "moved")
         last_two = "/".join(fold(target).split("/")[-2:])
-        engram = self._by_folder_and_stem.get(_squeezed(_SUFFIX.sub("", last_two)))
+        engram = self._by_folder_and_stem.get(_squeezed(_unsuffixed(last_two)))
         if not engram and not namesakes and name not in FOLDER_PAGES:
             engram = self._by_folder_and_stem.get(_squeezed(name)) or self._near(norm(name))
         return Suggestion(engram, "similar") if engram else None

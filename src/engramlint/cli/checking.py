@@ -71,6 +71,7 @@ class Check:
         workspace = self.workspace
         baseline = Baseline.of(workspace) if self.use_baseline else None
         archive = workspace.load(use_cache=request.use_cache)
+        _leave_to_the_collector(archive)
         old: list[Finding] = []
         if self.span:
             from engramlint.changes.comparison import check_change
@@ -103,6 +104,11 @@ class Check:
         done = f"fixed {plural(len(change.fixed), 'finding')} in {plural(len(change.paths), 'file')}{advice}"
         report.notes += [*change.notes, done]
         return report
+
+
+def _leave_to_the_collector(archive: Archive) -> None:
+    """Freeing a large archive is a twentieth of a cached run. In a cycle, it goes with the process."""
+    vars(archive)["itself"] = archive
 
 
 def open_checks(paths: Iterable[str], spans: Spans, *, use_baseline: bool) -> Iterator[Check]:

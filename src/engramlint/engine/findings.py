@@ -50,7 +50,7 @@ def locate(engram: Engram, at: Any = None, message: str = "", quote: str = "") -
         quote = source[0][start : start + _QUOTE_LENGTH].strip()
     if end_line == line:
         end_column = max(end_column, column)
-    return Location(engram.path, line, column, end_line, end_column, message, quote, source)
+    return made(Location, engram.path, line, column, end_line, end_column, message, quote, source)
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,13 @@ class Finding:
     @property
     def locations(self) -> tuple[Location, ...]:
         return (self.location, *self.related)
+
+
+def made(kind: type[_Frozen], *values: Any) -> _Frozen:
+    """From all the fields in order. Several times quicker than the constructor, which sets each by a call."""
+    new = object.__new__(kind)
+    vars(new).update(zip(kind.__match_args__, values, strict=True))
+    return new
 
 
 def changed(original: _Frozen, **changes: Any) -> _Frozen:

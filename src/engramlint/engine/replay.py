@@ -1,21 +1,24 @@
-"""What the structural rules gave for the last few states of an archive, so that none is checked twice.
+"""Reusing what the structural rules gave for earlier states of an archive, so that nothing is checked twice.
 
-A state is its notes, files and domains, the day, and the answers to all else that was asked of its source.
-The hook gains too: the commit that it compares with is the state that it checked the time before.
+A note's links, and its findings from a `per_note` rule, outlast edits to other notes. Any other result holds
+for one state. The hook gains too: the commit that it compares with is the state that it checked before.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from engramlint.archive.cache_file import CacheFile, code_version, pack, unpack
 from engramlint.engine.context import Run
-from engramlint.engine.findings import SEVERITIES, Finding, Location
+from engramlint.engine.findings import Finding
+from engramlint.engine.kept import Kept
 from engramlint.engine.selection import Choice
+from engramlint.engine.stored_findings import pack_findings, unpack_findings
 
 # Another's rule may depend on anything.
 _OUR_RULES = "engramlint.checks."
-_STATES_KEPT = 3
+_LINKS = "links"
 
 
 class Outcome(NamedTuple):
@@ -30,84 +33,77 @@ class Outcome(NamedTuple):
 
 class Replay:
     def __init__(self, run: Run) -> None:
-        self._archive = archive = run.archive
-        self._outcomes: dict[str, bytes] = {}
+        self._run = run
+        self._archive = run.archive
+        self._recalls_links = False
         self._has_news = False
-        self._file = CacheFile("results", archive.root) if archive.keys else None
-        if self._file:
-            self._state = _state(run)
-            self._states = self._file.load()
-            try:
-                answers, outcomes = self._states.pop(self._state)
-                self._outcomes = dict(outcomes) if archive.inquiries.still_gives(unpack(answers)) else {}
-            except Exception:
-                pass
 
     def get(self, choice: Choice) -> Outcome | None:
-        if not (_is_replayable(choice) and (packed := self._outcomes.get(_key(choice)))):
-            return None
-        try:
-            rows, notes, is_complete, well_linked = unpack(packed)
-            findings = [_finding(row) for row in rows]
-            is_sound = self._is_sound(choice, findings)
-            return Outcome(findings, notes, is_complete, frozenset(well_linked)) if is_sound else None
-        except Exception:
-            return None
+        """The outcome in this very state."""
+        if self._keeps(choice):
+            with suppress(Exception):
+                packed, notes, is_complete, well_linked = self._outcomes[_key(choice)]
+                findings, unchecked = self.note_by_note(choice)
+                findings += unpack_findings(packed, choice.rule.code, self._files)
+                if not unchecked:
+                    return Outcome(findings, list(notes), is_complete, frozenset(well_linked))
+        return None
 
-    def put(self, choice: Choice, outcome: Outcome) -> None:
-        if self._file and _is_replayable(choice):
-            self._outcomes[_key(choice)] = pack((list(map(_row, outcome.findings)), *outcome[1:]))
-            self._has_news = True
+    def recall_links(self, choice: Choice) -> None:
+        """Before a rule runs."""
+        if self._keeps(choice) and not self._recalls_links:
+            self._archive.resolved.recall(self._kept.of_notes(_LINKS), self._archive.keys)
+            self._recalls_links = True
+
+    def note_by_note(self, choice: Choice) -> tuple[list[Finding], frozenset[str] | None]:
+        """The findings kept for single notes, and the notes that are left to check; None for all."""
+        if not (choice.rule.per_note and self._keeps(choice)):
+            return [], None
+        kept, findings, unchecked = self._kept.of_notes(_key(choice)), [], []
+        for path, key in self._archive.keys.items():
+            try:
+                if packed := kept[key]:
+                    findings += unpack_findings(packed, choice.rule.code, self._files)
+            except Exception:
+                unchecked.append(path)
+        return findings, frozenset(unchecked)
+
+    def put(self, choice: Choice, outcome: Outcome, checked: frozenset[str] | None) -> None:
+        """`checked` is what `note_by_note` left."""
+        if not self._keeps(choice):
+            return
+        if checked is not None:
+            by_path, keys = defaultdict(list), self._archive.keys
+            for finding in outcome.findings:
+                by_path[finding.location.path].append(finding)
+            rows = {keys[path]: pack_findings(by_path.get(path, ())) for path in checked}
+            self._kept.add_notes(_key(choice), rows)
+        whole = pack_findings(outcome.findings if checked is None else ())
+        self._outcomes[_key(choice)] = (whole, *outcome[1:])
+        self._has_news = True
 
     def save(self) -> None:
-        inquiries = self._archive.inquiries
-        if self._file and self._has_news and inquiries.is_consistent:
-            others = list(self._states.items())[1 - _STATES_KEPT :]
-            self._file.save(dict([*others, (self._state, (pack(inquiries.answers), self._outcomes))]))
+        if self._has_news and self._archive.inquiries.is_consistent:
+            self._kept.add_notes(_LINKS, self._archive.resolved.news())
+            self._kept.save()
 
-    def _is_sound(self, choice: Choice, findings: Iterable[Finding]) -> bool:
-        """A planted file may not point a report or a fix outside the archive, or offer a command."""
-        files = frozenset(self._archive.files) if findings else frozenset()
-        return all(
-            finding.code == choice.rule.code
-            and finding.severity in SEVERITIES
-            and all(location.path in files for location in finding.locations)
-            for finding in findings
-        )
+    def _keeps(self, choice: Choice) -> bool:
+        rule = choice.rule
+        return bool(self._archive.keys) and rule.__module__.startswith(_OUR_RULES) and not rule.runs_last
 
+    @cached_property
+    def _kept(self) -> Kept:
+        return Kept(self._archive, self._run.rules)
 
-def _is_replayable(choice: Choice) -> bool:
-    return choice.rule.__module__.startswith(_OUR_RULES) and not choice.rule.runs_last
+    @cached_property
+    def _outcomes(self) -> dict[str, Any]:
+        keys = b"".join([self._archive.keys[engram.path] for engram in self._archive.engrams])
+        return self._kept.of_state(hashlib.sha256(b"%b%a" % (keys, self._run.request.today)).digest())
+
+    @cached_property
+    def _files(self) -> frozenset[str]:
+        return frozenset(self._archive.files)
 
 
 def _key(choice: Choice) -> str:
     return ascii((choice.rule.code, choice.enabled, choice.selected, choice.options))
-
-
-def _state(run: Run) -> bytes:
-    archive = run.archive
-    domains = [{**vars(domain), "profile": domain.profile.signature()} for domain in archive.domains]
-    rules = [(code, rule.name, rule.acknowledgeable) for code, rule in run.rules.items()]
-    digest = hashlib.sha256(code_version("archive") + code_version("checks", "engine"))
-    digest.update(ascii((run.request.today, domains, rules, archive.files)).encode())
-    digest.update(b"".join([archive.keys[engram.path] for engram in archive.engrams]))
-    return digest.digest()
-
-
-def _row(finding: Finding) -> dict[str, Any]:
-    return {**vars(finding), "location": vars(finding.location), "related": list(map(vars, finding.related))}
-
-
-def _finding(row: dict[str, Any]) -> Finding:
-    row |= {"location": _made(Location, row["location"]), "answers": ()}
-    row["related"] = tuple([_made(Location, fields) for fields in row["related"]])
-    finding: Finding = _made(Finding, row)
-    return finding
-
-
-def _made(kind: Any, fields: dict[str, Any]) -> Any:
-    if fields.keys() != kind.__dataclass_fields__.keys():
-        raise ValueError(f"these are not the fields of a {kind.__name__}")
-    made = object.__new__(kind)
-    vars(made).update(fields)
-    return made

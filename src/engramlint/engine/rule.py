@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from engramlint.archive.engram import Engram
 from engramlint.archive.text import collapse
-from engramlint.engine.findings import Finding, Location, Severity, locate
+from engramlint.engine.findings import Finding, Location, Severity, locate, made
 
 if TYPE_CHECKING:
     from engramlint.engine.context import Context
@@ -32,6 +32,9 @@ class Rule:
     runs_after: ClassVar[str] = ""
     """Rules run in the order of their codes, unless this names the one to follow."""
     runs_last: ClassVar[bool] = False
+    per_note: ClassVar[bool] = False
+    """A promise that an engram's findings depend only on it, on which files exist, and on the others' names
+    and standing; not on their text or the day. `context.engrams` may then hold just the edited ones."""
 
     def check(self, context: "Context") -> Iterable[Finding]:
         raise NotImplementedError
@@ -58,7 +61,8 @@ class Rule:
         location = where if isinstance(where, Location) else locate(where, at)
         if evidence is None:
             evidence = collapse(f"{message} | {location.quote}") if scope is None else scope
-        return Finding(
+        return made(
+            Finding,
             self.code,
             self.name,
             self.severity,
@@ -71,6 +75,7 @@ class Rule:
             (evidence.strip() or "-" if scope is None else scope) if self.acknowledgeable else None,
             cause,
             self.mechanical if mechanical is None else mechanical,
+            *(Finding.priority, Finding.id, Finding.answers),
         )
 
     @classmethod

@@ -37,7 +37,10 @@ def run_rules(
     request: Request,
     paths: tuple[str, ...] = (),
     registry: Registry | None = None,
+    *,
+    edited: frozenset[str] | None = None,
 ) -> Report:
+    """With `edited`, rules that go note by note see only those notes, and rank nothing by its links."""
     registry = registry or installed()
     run = start_run(archive, settings, request, paths)
     run.rules = registry.rules
@@ -48,10 +51,16 @@ def run_rules(
         replay = Replay(run)
         for choice in choose(registry.rules, settings, request.select, request.ignore):
             if any(choice.applies(domain.profile) for domain in archive.domains):
-                open_findings += _unanswered(run, choice, _outcome(run, choice, replay))
+                if edited is not None and choice.rule.per_note:
+                    outcome = _checked(run, choice, edited)
+                else:
+                    outcome = _outcome(run, choice, replay)
+                _record(run, choice, outcome)
+                open_findings += _unanswered(run, choice, outcome)
         replay.save()
         open_findings.sort(key=_ORDER)
-        run.report.findings = [finding for finding in _with_ids(open_findings) if _is_asked_for(run, finding)]
+        _give_ids(open_findings)
+        run.report.findings = [finding for finding in open_findings if _is_asked_for(run, finding)]
     return run.report
 
 
@@ -59,19 +68,33 @@ def _outcome(run: Run, choice: Choice, replay: Replay) -> Outcome:
     outcome = replay.get(choice)
     if outcome is None:
         failures = len(run.report.failures)
-        outcome = _checked(run, choice)
+        replay.recall_links(choice)
+        kept, unchecked = replay.note_by_note(choice)
+        fresh = _checked(run, choice, unchecked)
+        findings = kept + fresh.findings
+        outcome = fresh._replace(findings=findings, well_linked=_well_linked(run.archive, findings))
         if len(run.report.failures) == failures:
-            replay.put(choice, outcome)
+            replay.put(choice, outcome, unchecked)
+    return outcome
+
+
+def _well_linked(archive: Archive, findings: list[Finding]) -> frozenset[str]:
+    carriers = filter(None, map(archive.engram, {finding.location.path for finding in findings}))
+    return frozenset(e.path for e in carriers if len(archive.inbound(e)) >= _WELL_LINKED)
+
+
+def _record(run: Run, choice: Choice, outcome: Outcome) -> None:
     for note in outcome.notes:
         run.note(note)
     if outcome.is_complete:
         run.finished[choice.rule.code] = choice
     run.found += outcome.findings
-    return outcome
 
 
-def _checked(run: Run, choice: Choice) -> Outcome:
-    context, rule, archive = Context(run, choice), choice.rule, run.archive
+def _checked(run: Run, choice: Choice, only: frozenset[str] | None) -> Outcome:
+    context, rule = Context(run, choice), choice.rule
+    if only is not None:
+        context.engrams = [engram for engram in context.engrams if engram.path in only]
     findings: list[Finding] = []
     is_complete = False
     try:
@@ -92,9 +115,7 @@ def _checked(run: Run, choice: Choice) -> Outcome:
         )
     else:
         is_complete = context.is_complete
-    carriers = filter(None, map(archive.engram, {finding.path for finding in findings}))
-    well_linked = frozenset(e.path for e in carriers if len(archive.inbound(e)) >= _WELL_LINKED)
-    return Outcome(findings, context.notes, is_complete, well_linked)
+    return Outcome(findings, context.notes, is_complete, frozenset())
 
 
 def _unanswered(run: Run, choice: Choice, outcome: Outcome) -> list[Finding]:
@@ -131,7 +152,8 @@ def _completed(
     return changed(finding, severity=severity, priority=min(100, priority), data=data, hint=hint)
 
 
-def _with_ids(findings: list[Finding]) -> list[Finding]:
+def _give_ids(findings: list[Finding]) -> None:
+    """In place: these are the copies that `_completed` made."""
     repeats: dict[tuple[str, str, str], int] = {}
     digests = []
     for finding in findings:
@@ -139,10 +161,8 @@ def _with_ids(findings: list[Finding]) -> list[Finding]:
         repeats[key] = number = repeats.get(key, -1) + 1
         digests.append(hashlib.sha256(ascii((*key, number)).encode()).hexdigest())
     short = Counter(digest[:_ID_LENGTH] for digest in digests)
-    return [
-        changed(finding, id=digest[: _ID_LENGTH if short[digest[:_ID_LENGTH]] == 1 else 2 * _ID_LENGTH])
-        for finding, digest in zip(findings, digests, strict=True)
-    ]
+    for finding, digest in zip(findings, digests, strict=True):
+        vars(finding)["id"] = digest[: _ID_LENGTH if short[digest[:_ID_LENGTH]] == 1 else 2 * _ID_LENGTH]
 
 
 def _is_asked_for(run: Run, finding: Finding) -> bool:

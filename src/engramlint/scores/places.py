@@ -18,7 +18,7 @@ NO_BORROWING = "no-borrowing"
 """A file beside the database, which keeps deleted scores from coming back out of another checkout's store."""
 
 # The folder may be shared with other things, so only names of this form are counted or deleted.
-_OURS = re.compile(r"([0-9a-f]{24})(?:\.[0-9a-f]{8}\.old)?")
+_OURS = re.compile(r"([0-9a-f]{24})(?:\.[0-9a-f]{8}\.old|\.[0-9a-f]{32})?")
 
 
 def archive_id(root: Path) -> str:

@@ -81,7 +81,7 @@ def _note_named(index: Index, source: Engram, link: Link, name: str) -> Engram |
     # `project/folder/note`, where the permalink is `folder/note`.
     inner = name.replace("::", "/").partition("/")[2]
     found = index.names.find(inner, ["permalink"], source.domain, strict=False) if inner else None
-    is_written = found and "permalink" in found.frontmatter.values and fold(found.permalink) == fold(inner)
+    is_written = found and found.writes_permalink and fold(found.permalink) == fold(inner)
     return found if is_written else None
 
 
