@@ -4,7 +4,7 @@ BIN := .venv/bin
 ARGS ?=
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile -ra
 
-.PHONY: demo test test-quick lint develop models
+.PHONY: demo test test-quick lint lint-code lint-format lint-types lint-imports develop models
 
 demo: .venv/base-installed
 	$(BIN)/engramlint check examples/bookshelf --fail-on never
@@ -16,10 +16,18 @@ test: models
 test-quick: develop
 	$(PYTEST) -m "not model and not export" $(ARGS)
 
-lint: develop
+lint: lint-code lint-format lint-types lint-imports
+
+lint-code: develop
 	$(BIN)/ruff check .
+
+lint-format: develop
 	$(BIN)/ruff format --check .
+
+lint-types: develop
 	$(BIN)/mypy
+
+lint-imports: develop
 	$(BIN)/lint-imports
 
 develop: .venv/tools-installed
