@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from engramlint.archive import load as loading
+from engramlint.archive import workers
 from engramlint.archive.engram import Engram
 from engramlint.archive.parse import parse
 from engramlint.engine.workspace import open_workspace
@@ -42,7 +43,7 @@ def test_a_second_run_parses_nothing(load, monkeypatch):
     expected = content(load(FILES))
     assert not cache_dir().exists()
     load(use_cache=True)
-    monkeypatch.delattr(loading, "read_fields")
+    monkeypatch.delattr(workers, "read_fields")
     assert content(load(use_cache=True)) == expected
 
 
@@ -89,15 +90,15 @@ def test_a_planted_pickle_runs_nothing(load):
 
 def test_workers_give_the_same_result(load, monkeypatch):
     expected = content(load(FILES))
-    monkeypatch.setattr(loading, "_BYTES_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(workers, "_BYTES_WORTH_A_WORKER", 1)
     assert content(load()) == expected
 
 
 def test_a_worker_that_dies_loses_nothing(load, monkeypatch):
-    expected, parent, read_fields = content(load(FILES)), os.getpid(), loading.read_fields
-    monkeypatch.setattr(loading, "_BYTES_WORTH_A_WORKER", 1)
+    expected, parent, read_fields = content(load(FILES)), os.getpid(), workers.read_fields
+    monkeypatch.setattr(workers, "_BYTES_WORTH_A_WORKER", 1)
     monkeypatch.setattr(
-        loading, "read_fields", lambda *job: read_fields(*job) if os.getpid() == parent else os._exit(1)
+        workers, "read_fields", lambda *job: read_fields(*job) if os.getpid() == parent else os._exit(1)
     )
     assert content(load()) == expected
 

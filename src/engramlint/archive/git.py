@@ -48,16 +48,19 @@ def commit_days(folder: Path) -> dict[str, date]:
     # In a hook, git's environment may make it take any folder that it runs in for the top.
     top = git_root(folder) or folder
     prefix = "".join(f"{part}/" for part in folder.relative_to(top).parts)
-    below = ("--name-only", "--no-renames", "-z", "--", f":(literal){prefix}" if prefix else ".")
+    below = ("--name-only", "--no-renames", "-z", "--", prefix or ".")
+    # Not by `:(literal)`, which is itself taken literally in the hooks of a client that sets this.
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    log = ("log", "--root", "--no-follow", "--no-show-signature", "--format=/%ct")
     days: dict[str, date] = {}
     day = date.min
     # No path starts with a slash, so that marks a commit's time.
-    for word in _words(run_git(top, "log", "--no-show-signature", "--format=/%ct", *below)):
+    for word in _words(run_git(top, *log, *below, env=literal)):
         if word.startswith("/"):
             day = datetime.fromtimestamp(min(int(word[1:] or 0), _LAST_SECOND), UTC).date()
         elif word:
             days.setdefault(word.removeprefix(prefix), day)
-    for word in _words(run_git(top, "diff", "HEAD", *below)):
+    for word in _words(run_git(top, "diff", "HEAD", *below, env=literal)):
         days.pop(word.removeprefix(prefix), None)
     return days
 

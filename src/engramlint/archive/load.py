@@ -1,8 +1,6 @@
-"""Reading a whole archive: from the cache where possible, in worker processes where it pays."""
+"""Reading a whole archive: from the cache, or from another state of it, where possible."""
 
 import gc
-import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,15 +9,10 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.engram import Domain, Engram
 from engramlint.archive.layout import Layout, Survey
 from engramlint.archive.limits import Unreadable
-from engramlint.archive.parse import parse, read_fields, unreadable
-from engramlint.archive.parse_cache import Keys, ParseCache, Record, StoredEngram, record_of
+from engramlint.archive.parse import parse, unreadable
+from engramlint.archive.parse_cache import Keys, ParseCache, StoredEngram
 from engramlint.archive.sources import Overlay, Source
-
-_BYTES_WORTH_A_WORKER = 1_000_000
-_MAX_WORKERS = 8
-
-_Job = tuple[str, bytes, Domain]
-_forked_jobs: list[_Job] = []
+from engramlint.archive.workers import Job, parse_all
 
 
 def load_archive(
@@ -35,7 +28,7 @@ def load_archive(
         key_of = Keys().of
         engrams: dict[str, Engram] = {}
         keys: dict[str, bytes] = {}
-        jobs: list[_Job] = []
+        jobs: list[Job] = []
         for path, surveyed in survey.notes:
             domain = domains[surveyed]
             try:
@@ -56,7 +49,7 @@ def load_archive(
                 engrams[path] = StoredEngram.of(path, domain, content, record)
             else:
                 jobs.append((path, content, domain))
-        for (path, content, domain), record in zip(jobs, _parse_all(jobs), strict=True):
+        for (path, content, domain), record in zip(jobs, parse_all(jobs), strict=True):
             engrams[path] = StoredEngram.of(path, domain, content, record)
             if cache:
                 cache.put(keys[path], record)
@@ -109,37 +102,3 @@ def gc_paused() -> Iterator[None]:
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
-
-
-def _parse_all(jobs: list[_Job]) -> Iterator[Record]:
-    # Only a fork starts fast enough, and only a single-threaded process on Linux can fork safely.
-    can_fork = sys.platform == "linux" and _is_alone() and "onnxruntime" not in sys.modules
-    size = sum(len(content) for _, content, _ in jobs)
-    workers = (
-        min(len(os.sched_getaffinity(0)), size // _BYTES_WORTH_A_WORKER, _MAX_WORKERS) if can_fork else 1
-    )
-    done = 0
-    if workers > 1:
-        import multiprocessing
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-        _forked_jobs[:] = jobs
-        try:
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-                for record in pool.map(_parse_forked, range(len(jobs)), chunksize=100):
-                    done += 1
-                    yield record
-        except (OSError, BrokenExecutor, NotImplementedError):
-            pass
-        finally:
-            _forked_jobs.clear()
-    yield from (record_of(read_fields(*job)) for job in jobs[done:])
-
-
-def _is_alone() -> bool:
-    threading = sys.modules.get("threading")
-    return threading is None or threading.active_count() == 1
-
-
-def _parse_forked(index: int) -> Record:
-    return record_of(read_fields(*_forked_jobs[index]))

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from engramlint.archive.git import GitError, commit_days, git_root
-from engramlint.archive.limits import MAX_FILE_BYTES, MAX_IGNORE_FILE_BYTES, Unreadable
-from engramlint.archive.limits import too_large as too_large
+from engramlint.archive.limits import MAX_FILE_BYTES, MAX_IGNORE_FILE_BYTES, Unreadable, too_large
 from engramlint.archive.patterns import Patterns
 
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -32,10 +31,6 @@ class Source(Protocol):
 
     def modified(self, path: str) -> date | None:
         """The day of the last change."""
-
-
-def ignore_patterns(lines: Iterable[str]) -> Patterns:
-    return Patterns(lines)
 
 
 class WorkTree:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache, cached_property
 
-from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable
-from engramlint.archive.sources import Source, too_large
+from engramlint.archive.limits import MAX_FILE_BYTES, Unreadable, too_large
+from engramlint.archive.sources import Source
 from engramlint.changes.repository import Repository, Tree, blob_of, mode_of
 
 _PLAIN_FILE, _SYMBOLIC_LINK, _SUBMODULE = "100", "120000", "160000"
@@ -50,7 +50,10 @@ class Snapshot:
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         if path in self._on_disk:
-            return self._disk.read(path, limit)
+            try:
+                return self._disk.read(path, limit)
+            except Unreadable:
+                pass  # It may have gone since git looked, and git still has it.
         target = self._follow(path)
         if target is None:
             raise Unreadable("it is a symbolic link that leaves the archive, and is not followed")
@@ -59,7 +62,7 @@ class Snapshot:
                 raise Unreadable("it cannot be read: git does not track it")
             # By its own name, since the disk knows which links may be followed to such a file.
             return self._disk.read(path, limit)
-        return self._disk.read(target, limit) if target in self._on_disk else self._blob(target, limit)
+        return self.read(target, limit) if target != path else self._blob(path, limit)
 
     def is_as_in(self, path: str, tree: Tree | None) -> bool:
         """Whether a plain file is the same in another tree, or for None in the work tree."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engramlint.archive.git import git_root
 from engramlint.archive.layout import CONFIG_NAME
-from engramlint.archive.sources import ignore_patterns
+from engramlint.archive.patterns import Patterns
 from engramlint.changes.comparison import without_models
 from engramlint.changes.repository import Repository
 from engramlint.cli import COULD_NOT_RUN, checking, output
@@ -77,7 +77,7 @@ def _every_archive(spans: Spans, *, use_baseline: bool) -> list[Check]:
         if outer is not None:
             workspace = checks[outer].workspace
             inner, excluded = folder.relative_to(workspace.root).as_posix(), workspace.settings["exclude"]
-            if ignore_patterns(excluded).match_file(f"{inner}/{CONFIG_NAME}"):
+            if Patterns(excluded).match_file(f"{inner}/{CONFIG_NAME}"):
                 continue
             literal = "".join(f"\\{c}" if c in "\\*?[]" else c for c in inner)
             values = {**workspace.settings.values, "exclude": (*excluded, f"/{literal}/")}

@@ -72,6 +72,9 @@ class Run:
             path = path.rpartition("/")[0]
         return bool(path)
 
+    def asks_for(self, finding: Finding) -> bool:
+        return not self.paths or any(self.covers(location.path) for location in finding.locations)
+
 
 class Context:
     """A rule's view of the run."""

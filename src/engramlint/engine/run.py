@@ -1,29 +1,23 @@
 """Running the rules over an archive."""
 
-import hashlib
-import math
 import os
-from collections import Counter
-from operator import attrgetter
 
 from engramlint.archive.archive import Archive
-from engramlint.archive.engram import Engram
 from engramlint.archive.layout import CONFIG_NAME
 from engramlint.archive.load import gc_paused
-from engramlint.archive.sources import ignore_patterns
+from engramlint.archive.patterns import Patterns
 from engramlint.engine.acknowledgments import Acknowledgments
 from engramlint.engine.context import Context, Request, Run
-from engramlint.engine.findings import Finding, Report, Summary, changed
+from engramlint.engine.findings import Finding, Report, Summary
+from engramlint.engine.open_findings import sort_and_identify, unanswered
 from engramlint.engine.plugins import Registry, installed
 from engramlint.engine.replay import Outcome, Replay
 from engramlint.engine.selection import Choice, choose
 from engramlint.engine.settings import Settings
 from engramlint.errors import EngramlintError
 
-_ID_LENGTH = 8
 _WELL_LINKED = 3
 _INNER_CONFIG = f"/{CONFIG_NAME}"
-_ORDER = attrgetter("location.path", "location.line", "location.column", "code", "evidence")
 
 
 def start_run(archive: Archive, settings: Settings, request: Request, paths: tuple[str, ...] = ()) -> Run:
@@ -56,11 +50,10 @@ def run_rules(
                 else:
                     outcome = _outcome(run, choice, replay)
                 _record(run, choice, outcome)
-                open_findings += _unanswered(run, choice, outcome)
+                open_findings += unanswered(run, choice, outcome)
         replay.save()
-        open_findings.sort(key=_ORDER)
-        _give_ids(open_findings)
-        run.report.findings = [finding for finding in open_findings if _is_asked_for(run, finding)]
+        sort_and_identify(open_findings)
+        run.report.findings = list(filter(run.asks_for, open_findings))
     return run.report
 
 
@@ -118,57 +111,6 @@ def _checked(run: Run, choice: Choice, only: frozenset[str] | None) -> Outcome:
     return Outcome(findings, context.notes, is_complete, frozenset())
 
 
-def _unanswered(run: Run, choice: Choice, outcome: Outcome) -> list[Finding]:
-    unanswered = []
-    for finding in outcome.findings:
-        engram = run.archive.engram(finding.location.path)
-        if engram and (engram.acknowledgments or engram.ignores) and _is_answered(run, finding, engram):
-            run.report.summary.acknowledged += _is_asked_for(run, finding)
-        else:
-            unanswered.append((finding, engram))
-    return [_completed(run, choice, finding, engram, outcome) for finding, engram in unanswered]
-
-
-def _is_answered(run: Run, finding: Finding, engram: Engram) -> bool:
-    if finding.scope is not None and run.acknowledgments.covers(finding.code, finding.scope, engram):
-        return True
-    lines = (finding.line, finding.location.end_line)
-    return engram.ignores_line(finding.code, *lines) or engram.ignores_line(finding.name, *lines)
-
-
-def _completed(
-    run: Run, choice: Choice, finding: Finding, engram: Engram | None, outcome: Outcome
-) -> Finding:
-    priority, data, hint = choice.rule.priority, finding.data, finding.hint
-    if engram:
-        priority += min(10, max(0, math.floor(engram.salience + 0.5))) if engram.salience else 0
-        priority += 5 * (engram.path in outcome.well_linked) + 8 * engram.author.lower().startswith("human:")
-        may_be_stale = engram.acknowledgments and finding.scope is not None
-        if stale := may_be_stale and run.acknowledgments.stale(finding.code, engram):
-            data = {**data, "stale_acknowledgment": {"line": stale.line, "note": stale.note}}
-            reason = f' ("{stale.note}")' if stale.note else ""
-            hint = f"{hint}; the acknowledgment on line {stale.line}{reason} is stale".removeprefix("; ")
-    severity = choice.severity or finding.severity
-    return changed(finding, severity=severity, priority=min(100, priority), data=data, hint=hint)
-
-
-def _give_ids(findings: list[Finding]) -> None:
-    """In place: these are the copies that `_completed` made."""
-    repeats: dict[tuple[str, str, str], int] = {}
-    digests = []
-    for finding in findings:
-        key = (finding.code, finding.location.path, finding.evidence)
-        repeats[key] = number = repeats.get(key, -1) + 1
-        digests.append(hashlib.sha256(ascii((*key, number)).encode()).hexdigest())
-    short = Counter(digest[:_ID_LENGTH] for digest in digests)
-    for finding, digest in zip(findings, digests, strict=True):
-        vars(finding)["id"] = digest[: _ID_LENGTH if short[digest[:_ID_LENGTH]] == 1 else 2 * _ID_LENGTH]
-
-
-def _is_asked_for(run: Run, finding: Finding) -> bool:
-    return not run.paths or any(run.covers(location.path) for location in finding.locations)
-
-
 def _note_what_was_not_read(run: Run) -> None:
     archive, notes = run.archive, run.report.notes
     if not any(run.covers(engram.path) for engram in archive.engrams):
@@ -180,7 +122,7 @@ def _note_what_was_not_read(run: Run) -> None:
             notes.append(f"`domains` lists {domain.folder}, which does not exist")
     for path in archive.files:
         if path.endswith(_INNER_CONFIG) and run.covers(path):
-            if ignore_patterns(run.settings["exclude"]).match_file(path):
+            if Patterns(run.settings["exclude"]).match_file(path):
                 continue
             folder = path.removesuffix(f"/{CONFIG_NAME}")
             notes.append(

@@ -1,6 +1,7 @@
 """From the paths that a user names to settings, archives and reports."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,6 +11,7 @@ from engramlint.archive.archive import Archive
 from engramlint.archive.layout import find_root
 from engramlint.archive.load import load_archive
 from engramlint.archive.sources import Source, WorkTree
+from engramlint.archive.text import fold
 from engramlint.engine.context import Request
 from engramlint.engine.findings import Report
 from engramlint.engine.run import run_rules
@@ -112,4 +114,17 @@ def _selectors(selectors: Iterable[str]) -> tuple[str, ...]:
 def _absolute(path: PathLike) -> Path:
     """Folders are resolved; a file keeps its own name, even if it is a symbolic link."""
     path = Path(path)
-    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    return absolute if sys.platform == "linux" or not os.path.lexists(absolute) else as_listed(absolute)
+
+
+def as_listed(path: Path) -> Path:
+    """macOS and Windows open a path in any case, and macOS in any composition, but list it in just one."""
+    listed = Path(path.anchor)
+    for part in path.parts[1:]:
+        try:
+            names = os.listdir(listed)
+        except OSError:
+            names = []
+        listed /= part if part in names else next((n for n in names if fold(n) == fold(part)), part)
+    return listed
