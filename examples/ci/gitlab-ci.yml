@@ -3,24 +3,33 @@ engramlint:
   image: python:3.12
   variables:
     GIT_DEPTH: "0"
-    # GitLab caches only what lies inside the checkout.
-    ENGRAMLINT_CACHE_DIR: $CI_PROJECT_DIR/.engramlint-cache/scores
-    ENGRAMLINT_MODEL_DIR: $CI_PROJECT_DIR/.engramlint-cache/models
+    # Outside the checkout: caches or models that came with a commit could hide its findings.
+    KEPT: $CI_BUILDS_DIR/engramlint-$CI_JOB_ID
+    ENGRAMLINT_CACHE_DIR: $KEPT/cache
+    ENGRAMLINT_MODEL_DIR: $KEPT/models
   cache:
     key: engramlint
+    # GitLab carries only what lies inside the checkout, so the folder is moved out and back.
     paths: [.engramlint-cache]
+    unprotect: true
+    policy: $CACHE_POLICY
     when: always
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      variables: {CACHE_POLICY: pull}
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      variables: {CACHE_POLICY: pull-push}
   before_script:
+    - committed=$(git ls-files .engramlint-cache)
+    - if [ -z "$committed" ] && [ -d .engramlint-cache ]; then mv .engramlint-cache "$KEPT"; fi
     - pip install git+https://github.com/OWNER/engramlint@v0.1.0
   script:
-    # Models and scores that came with the commit could answer for the notes.
-    - test -z "$(git ls-files .engramlint-cache)" || { echo ".engramlint-cache must not be committed"; exit 2; }
     # GitLab compares this report with the default branch's, so it must hold every finding.
     - engramlint check --fail-on never --statistics --output gitlab=gl-code-quality-report.json
     - engramlint check ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
+  after_script:
+    - rm -rf .engramlint-cache
+    - if [ -d "$KEPT" ]; then mv "$KEPT" .engramlint-cache; fi
   artifacts:
     when: always
     reports:

@@ -138,3 +138,25 @@ def test_the_gitlab_job_fails_for_what_is_new_and_reports_all(pull_request):
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert (done.returncode, "Missing" in done.stdout, "Nowhere" in done.stdout) == (1, True, False)
     assert len(json.loads(pull_request.read(job["artifacts"]["reports"]["codequality"]))) == 2
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_gitlab_job_neither_uses_nor_saves_a_committed_cache(pull_request, is_committed):
+    job = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["engramlint"]
+    variables = os.environ | {"CI_BUILDS_DIR": str(pull_request.root.parent), "CI_JOB_ID": "7"}
+    for name, value in job["variables"].items():
+        variables[name] = re.sub(r"\$(\w+)", lambda match: variables[match[1]], value)
+    pull_request.write({".engramlint-cache/cache/marker": ""})
+    if is_committed:
+        pull_request.commit()
+
+    def run(lines):
+        script = "\n".join(line for line in lines if not line.startswith("pip install"))
+        subprocess.run([program("bash"), "-ec", script], env=variables, check=True)
+
+    run(job["before_script"])
+    used = Path(variables["ENGRAMLINT_CACHE_DIR"])
+    assert not used.is_relative_to(pull_request.root)
+    assert (used / "marker").exists() != is_committed
+    run(job["after_script"])
+    assert (pull_request.root / ".engramlint-cache/cache/marker").exists() != is_committed
