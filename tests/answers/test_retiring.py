@@ -159,6 +159,12 @@ def test_the_last_day_comes_from_the_successor_and_is_never_invented(vault):
     assert "start_date: 2026-01-01\nend_date: 2026-02-28\n" in vault.read("a.md")
 
 
+def test_a_note_can_hold_for_one_day_but_not_for_none(vault):
+    vault.write(dict.fromkeys(("a.md", "b.md"), "---\nvalid_from: 2026-03-01\n---\n"))
+    assert "give its last day with --until" in supersede(vault, "a.md", "b.md", "--dry-run").err
+    assert supersede(vault, "a.md", "b.md", "--until", "2026-03-01").status == 0
+
+
 def test_a_last_day_in_the_status_can_be_corrected(vault):
     vault.write({"a.md": "# A\n\nStatus: Deprecated\n"})
     for day in ("2026-01-31", "2026-02-28"):

@@ -204,6 +204,15 @@ def test_a_malformed_ledger_line_is_a_finding_and_the_rest_counts(claims):
     assert records(claims) == {"a": (1, 0)}
 
 
+def test_a_ledger_that_cannot_be_read_is_not_called_empty(vault):
+    assert vault.write({LEDGER: "[]\n"}).run("trust").err.count("\n") == 1
+
+
+def test_a_no_break_space_after_the_bullet_leaves_the_place_as_it_is(claims):
+    claims.note("a", body="-\xa0[fact] Acme hq: Paris")
+    assert [claim["ref"] for claim in claims.listed()] == ["a.md:1"]
+
+
 def test_a_disk_that_fills_up_leaves_no_half_line_in_the_ledger(dispute):
     resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     ledger = '{"version": 1, "source": "a", "outcome": "right"}'.ljust(100_000) + "\n"

@@ -102,6 +102,10 @@ def test_explain_gives_one_normal_form_however_the_file_is_saved(vault, judge, s
     assert judge.loads == 0
 
 
+def test_an_empty_description_is_none(vault):
+    assert derive(kiln(vault, definition(more="description:")), "--explain")[0]["due"]
+
+
 def test_a_collection_of_ones_own(vault, endpoint):
     schema = """\
 schema:

@@ -69,7 +69,7 @@ class Claim:
     def ref(self) -> str:
         """How `resolve` is told of this claim."""
         line, column, _ = self.place
-        shares_line = self.engram.lines[line - 1][max(0, column - 20) : column - 1].strip(" \t-*+")
+        shares_line = self.engram.lines[line - 1][max(0, column - 20) : column - 1].strip(" \t\xa0-*+")
         return f"{self.engram.path}:{line}:{column}" if shares_line else f"{self.engram.path}:{line}"
 
     @property

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
         print("trust  right  wrong  source")
         for record in records:
             print(printable(f"{record.trust:5.2f}  {record.right:5}  {record.wrong:5}  {record.source}"))
-    else:
+    elif not ledger.malformed:
         say("no decision is recorded yet; `engramlint resolve ID --keep FILE --learn` records one")
     for fault in ledger.malformed:
         say(f"{LEDGER_NAME}:{fault.line}: {fault.message}")

@@ -118,7 +118,7 @@ class Definitions:
         tasks = self._tasks(entries["tasks"], tuple(sources), self.collections[collection])
         derivation = Derivation(
             name,
-            entries["description"].text() if "description" in entries else "",
+            node.value.text_of("description"),
             self._filter(trigger),
             _seconds(trigger["min_interval"]) if "min_interval" in trigger else 0,
             "manual" in trigger and trigger["manual"].boolean(),
@@ -268,7 +268,10 @@ def _name(node: Node) -> str:
 
 def _alias(node: Node) -> str:
     if not _NAME.fullmatch(node.value.text):
-        raise node.error("`model` must be an alias; only the user's own settings name an endpoint or a model")
+        raise node.error(
+            "`model` must be an alias, of letters, digits, - and _; "
+            "only the user's own settings name an endpoint or a model"
+        )
     return node.text()
 
 
