@@ -59,22 +59,26 @@ def large_archive(bench: Bench) -> Iterator[Row]:
         git(bench, repository, *arguments)
     edited = [Path("copy0", path) for path in notes_of(bench)]
 
-    def edit(folder: Path, number: int) -> None:
-        with (folder / edited[number]).open("a") as note:
+    def edit(folder: Path, number: int, path: Path) -> None:
+        with (folder / path).open("a") as note:
             note.write(f"\nSee [the plan](plan-{number}.md).\n")
 
-    def commit(number: int) -> Usage:
-        edit(repository, number)
-        git(bench, repository, "add", str(edited[number]))
+    committed = set(edited)
+
+    def commit(number: int, path: Path) -> Usage:
+        edit(repository, number, path)
+        git(bench, repository, "add", str(path))
+        committed.add(path)
+        notes = count + len(committed) - len(edited)
         # Git sets this for its hooks, and so the hook knows a commit.
-        usage = engramlint(bench, repository, "hook", notes=count, GIT_INDEX_FILE=".git/index")
+        usage = engramlint(bench, repository, "hook", notes=notes, GIT_INDEX_FILE=".git/index")
         if re.findall(r"`plan-(\d+)\.md` does not", usage.output) != [str(number)]:
             sys.exit(f"the hook did not report just the new broken link:\n{usage.output}")
         git(bench, repository, "commit", "--message", "Edit a note")
         return usage
 
     engramlint(bench, root, "check", notes=count)
-    commit(0)
+    commit(0, edited[0])
     rounds = []
     # In turns, so that a change in the machine's load reaches all alike.
     for number in range(1, bench.repeats + 1):
@@ -83,9 +87,11 @@ def large_archive(bench: Bench) -> Iterator[Row]:
         cached = engramlint(bench, root, "check", notes=count)
         if cached.output != cold.output:
             sys.exit("the cached run differs from the cold one")
-        edit(root, number)
-        rounds.append((peer, cold, cached, engramlint(bench, root, "check", notes=count), commit(number)))
-    peer, cold, cached, changed, hook = map(median, zip(*rounds, strict=True))
+        edit(root, number, edited[number])
+        changed = engramlint(bench, root, "check", notes=count)
+        hooks = commit(number, edited[number]), commit(number, Path("copy0", f"added-{number}.md"))
+        rounds.append((peer, cold, cached, changed, *hooks))
+    peer, cold, cached, changed, hook, adding = map(median, zip(*rounds, strict=True))
 
     def against_peer(usage: Usage) -> str:
         return f"{usage}, {usage.seconds / peer.seconds:.2f}x"
@@ -109,7 +115,7 @@ def large_archive(bench: Bench) -> Iterator[Row]:
         "the hook on a one-note commit in that archive",
         "that time",
         "at most 0.4x",
-        against_peer(hook),
+        f"an edit {against_peer(hook)}; a new note {against_peer(adding)}",
         hook.seconds <= 0.4 * peer.seconds,
     )
 

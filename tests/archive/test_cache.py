@@ -55,8 +55,8 @@ def test_a_stored_engram_is_like_a_parsed_one(load):
 
 def test_changed_notes_and_settings_are_seen(load):
     load(FILES, use_cache=True)
-    archive = load({"a.md": "# Z", ".engramlint.yaml": "statuses: {retired: on ice}"}, use_cache=True)
-    assert (archive.engram("a.md").title, archive.engram("b.md").is_retired) == ("Z", True)
+    assert load({"a.md": "# Z"}, use_cache=True).engram("a.md").title == "Z"
+    assert load({".engramlint.yaml": "statuses: {retired: on ice}"}, use_cache=True).engram("b.md").is_retired
 
 
 @pytest.mark.parametrize(

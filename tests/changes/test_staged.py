@@ -44,6 +44,16 @@ def test_a_deletion_breaks_an_untouched_file_even_if_the_file_stays_on_disk(repo
     assert [finding["message"] for finding in repo.findings("--staged")] == ["`plan.md` does not exist"]
 
 
+def test_a_new_title_breaks_a_link_in_an_untouched_note(repo):
+    repo.write({"plan.md": "# Roadmap\n", "new.md": "[[Roadmap]]\n"}).commit()
+    assert staged(repo.write({"plan.md": "# Outlook\n"})) == [("V102", "new.md", 1)]
+
+
+def test_a_new_heading_breaks_a_link_in_an_untouched_note(repo):
+    repo.write({"plan.md": "# Plan\n## Goals\n", "new.md": "[[Plan#Goals]]\n"}).commit()
+    assert staged(repo.write({"plan.md": "# Plan\n## Aims\n"})) == [("L008", "new.md", 1)]
+
+
 def test_unstaged_edits_and_untracked_notes_neither_add_nor_hide_findings(repo):
     repo.write({"new.md": NEW}).git("add", "new.md")
     repo.write({"new.md": "# New\n", "Missing.md": "# Missing\n[[Gone]]\n", "plan.md": "[[Unstaged]]\n"})

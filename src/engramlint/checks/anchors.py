@@ -1,6 +1,5 @@
 """The places in an engram that a link's `#fragment` can name."""
 
-import html
 import re
 import unicodedata
 from collections import Counter
@@ -38,6 +37,8 @@ def _key(text: str) -> str:
 
 
 def _spellings(heading: str) -> set[str]:
+    import html
+
     rendered = html.unescape(_MARKUP.sub("", heading))
     keys = {_key(heading), _key(rendered), _key(_SHORTCODE.sub("", rendered))}
     for key in [key for key in keys if not key.isascii()]:

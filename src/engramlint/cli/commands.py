@@ -83,8 +83,9 @@ def make_parser(loaded: Container[str]) -> argparse.ArgumentParser:
     parser = _TopParser(prog="engramlint", usage="engramlint COMMAND [ARGUMENT ...]")
     parser.add_argument("--version", action="version", version=f"engramlint {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", prog="engramlint", parser_class=Parser)
-    for name, summary in COMMANDS.items():
-        command = add_command(commands, name, summary)
+    # The others are needed only to answer a mistake, and making them is a twentieth of a small check.
+    for name in [name for name in COMMANDS if name in loaded] or COMMANDS:
+        command = add_command(commands, name, COMMANDS[name])
         if name in loaded:
             module = import_module(f"{__package__}.{name}")
             module.configure(command)
