@@ -20,6 +20,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--memories", type=Path, nargs="*", help="the same format, with each pair a domain of its own")
     add("--corpora", type=Path, nargs="*", default=[], help="folders of real notes")
     add("--planted", type=Path, default=DATA, help="a folder with planted-CORPUS.jsonl files")
+    add("--mode", choices=("full", "lite"), default="full", help="the value of evolve.contradictions")
     add("--no-published", action="store_true", help="leave out the published method")
     add("--published-on-corpora", action="store_true", help="also run it on whole corpora, which takes hours")
     add("--work", type=Path, help="keep the archives, scores and findings here, to resume or to read")
@@ -51,9 +52,8 @@ def print_details(trial: Trial, findings: list[dict], comparisons: list) -> None
             counts = tally(
                 [case for case in trial.cases if getattr(case, attribute) == value], flagged, strays=False
             )
-            print(
-                f"  {value:<22} found {counts.found}/{counts.contradictions}, false alarms {counts.false_alarms}/{counts.compatible}"
-            )
+            found = f"found {counts.found}/{counts.contradictions}"
+            print(f"  {value:<22} {found}, false alarms {counts.false_alarms}/{counts.compatible}")
     for case in trial.cases:
         if case.tension and (finding := flagged.get(frozenset((case.first, case.second)))):
             print(f"  {case.first}: {finding['data']['tension']}, labelled {case.tension}")
@@ -62,16 +62,18 @@ def print_details(trial: Trial, findings: list[dict], comparisons: list) -> None
 def outcome(trial: Trial, flagged: set[frozenset[str]], statements: int) -> str:
     if trial.cases:
         return str(tally(trial.cases, flagged))
-    return f"{len(flagged)} findings in {statements:,} statements: {1000 * len(flagged) / (statements or 1):.1f} per 1,000"
+    rate = 1000 * len(flagged) / (statements or 1)
+    return f"{len(flagged)} findings in {statements:,} statements: {rate:.1f} per 1,000"
 
 
 def measure(args: argparse.Namespace, work: Path) -> None:
     os.environ["ENGRAMLINT_CACHE_DIR"] = str(work / "cache")
     os.environ["ENGRAMLINT_CONFIG_DIR"] = str(work / "no-settings")
+    os.environ["ENGRAMLINT_EVOLVE_CONTRADICTIONS"] = args.mode
     rows, curves = [], {}
     for trial in all_trials(args, work):
         report = product.check(trial)
-        (work / f"{trial.name}.json").write_text(json.dumps(report, indent=1), encoding="utf-8")
+        (work / f"{trial.name}.{args.mode}.json").write_text(json.dumps(report, indent=1), encoding="utf-8")
         statements, is_plotted = report["summary"]["lines_compared"], trial.is_one_domain
         ours, theirs = outcome(trial, set(map(product.pair_of, report["findings"])), statements), "not run"
         if trial.cases:

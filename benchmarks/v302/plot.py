@@ -8,6 +8,7 @@ from .tally import tally
 from .trials import Case
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 60, 20, 460, 300
+_LEGEND = _LEFT + _WIDTH + 16
 _COLOURS = ("#0b6bcb", "#c2410c", "#15803d", "#7e22ce")
 DEFAULT_THRESHOLD = 0.95
 
@@ -28,9 +29,8 @@ def svg(curves: dict[str, tuple[Sequence[Case], Scores]]) -> str:
             f'<text x="{_LEFT - 6}" y="{y + 4}" text-anchor="end">{step}%</text>',
         ]
     parts.append(f'<text x="{_LEFT + _WIDTH / 2}" y="360" text-anchor="middle">recall</text>')
-    parts.append(
-        f'<text transform="translate(14 {_TOP + _HEIGHT / 2}) rotate(-90)" text-anchor="middle">precision</text>'
-    )
+    upright = f"translate(14 {_TOP + _HEIGHT / 2}) rotate(-90)"
+    parts.append(f'<text transform="{upright}" text-anchor="middle">precision</text>')
     for number, (name, (cases, scores)) in enumerate(curves.items()):
         colour = _COLOURS[number % len(_COLOURS)]
         thresholds = sorted({score for score in scores.values() if score >= CURVE_FROM}, reverse=True)
@@ -39,7 +39,7 @@ def svg(curves: dict[str, tuple[Sequence[Case], Scores]]) -> str:
         parts += [
             f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>',
             f'<circle cx="{x}" cy="{y}" r="5" fill="{colour}"/>',
-            f'<text x="{_LEFT + _WIDTH + 16}" y="{_TOP + 14 + 22 * number}" fill="{colour}">{escape(name)}</text>',
+            f'<text x="{_LEGEND}" y="{_TOP + 14 + 22 * number}" fill="{colour}">{escape(name)}</text>',
         ]
-    head = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 370" font-family="sans-serif" font-size="13">'
+    head = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 370" style="font: 13px sans-serif">'
     return "\n".join([head, *parts, "</svg>\n"])

@@ -27,11 +27,12 @@ class Tally(NamedTuple):
     def __str__(self) -> str:
         found = f"{self.found}/{self.contradictions} found ({self.recall:.0%})"
         strays = f" and {self.stray} other pairs" if self.stray else ""
-        return f"{found}, {self.false_alarms}/{self.compatible} compatible flagged{strays}, {self.precision:.0%} precise"
+        alarms = f"{self.false_alarms}/{self.compatible} compatible flagged{strays}"
+        return f"{found}, {alarms}, {self.precision:.0%} precise"
 
 
 def is_flagged(case: Case, flagged: Flagged) -> bool:
-    """A planted contradiction must be found against the note it was written for; a compatible one, against none."""
+    """A planted contradiction must be found against its own note. A compatible one counts against any."""
     if case.line is None or case.contradicts:
         return frozenset((case.first, case.second)) in flagged
     return any(

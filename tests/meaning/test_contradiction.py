@@ -175,3 +175,14 @@ def test_tensions_lists_lines_that_are_no_finding_too(vault, judge):
         ("contextual", False, ["e.md", "w.md"]),
         ("soft", False, ["s.md", "t.md"]),
     ]
+
+
+@pytest.mark.parametrize(("one_states_claims", "is_found"), [(True, True), (False, False)])
+def test_two_sentences_from_longer_prose_need_more_evidence(vault, judge, one_states_claims, is_found):
+    scale, shift = models.calibration()
+    judge.logits = lambda pairs: [(3.2 - shift) / scale if "kiln" in a + b else -20 for a, b in pairs]
+    filler = "".join(f"Shelf {number}\n\n" for number in range(5))
+    vault.write({"a.md": note("Days", FIRED) if one_states_claims else f"# Days\n\n{filler}{FIRED}.\n"})
+    vault.write({"b.md": f"# Rest\n\n{filler}{NEVER}\n"})
+    report = vault.report("--select", "V302")
+    assert (report["summary"]["pairs_scored"], len(report["findings"])) == (1, is_found)

@@ -105,6 +105,7 @@ def test_these_reach_the_judge(first, second):
         ("I live in Porto", "I moved to Leipzig", "temporal"),
         ("Der Laden öffnet um neun", "Seit Mai öffnet der Laden um zehn", "temporal"),
         ("Dogs are never let in", "Dogs that guide the blind come in", "contextual"),
+        ("I never keep a seedling", "A seedling I grew myself stays", "contextual"),
         ("Wir liefern nie samstags", "Als Ausnahme liefern wir Torten samstags", "contextual"),
         ("Dogs are never let in", "Dogs come in, no exceptions", "hard"),
     ],

@@ -13,6 +13,8 @@ from engramlint.meaning import signals, wording
 
 WEIGHTS = Path(__file__).with_name("lite.json")
 _USUAL_COSINE, _COSINE_GAIN = 0.88, 20
+# Two long lines nearly always hold some negation or number, so there a sign counts for less.
+_FEW_WORDS, _PER_FURTHER_WORD = 18, 0.12
 
 
 class Pair(NamedTuple):
@@ -42,7 +44,11 @@ def evidence(pair: Pair) -> Evidence:
 
 def logits(found: Sequence[Evidence], head: dict[str, Any]) -> NDArray[np.float64]:
     hidden = np.maximum(np.array([one.features for one in found]) @ head["hidden"] + head["hidden_bias"], 0)
-    of_words = [sum(head["words"].get(word, 0) for word in one.words) for one in found]
+    of_words = [
+        sum(head["words"].get(word, 0) for word in one.words)
+        - _PER_FURTHER_WORD * max(0, len(one.words) - _FEW_WORDS)
+        for one in found
+    ]
     return np.where([one.may_clash for one in found], hidden @ head["out"] + of_words + head["bias"], -np.inf)
 
 

@@ -10,6 +10,7 @@ from engramlint.archive.engram import Domain, Engram
 from engramlint.engine.context import Run
 from engramlint.meaning import gates, quantities
 from engramlint.meaning.carryover import Carryover
+from engramlint.meaning.prior import weighed
 from engramlint.meaning.scorer import Scorer, TextPair
 from engramlint.meaning.statements import Statement, statements_of
 from engramlint.meaning.urgency import Urgency
@@ -147,12 +148,11 @@ class _Work:
                 passed.append(candidate)
         scores = self._lite_scores(passed) if self._is_lite else self._nli_scores(passed, may_run_models)
         for candidate, score in zip(passed, scores, strict=True):
+            first, second, similarity, _ = candidate
             if score is None:
                 comparison.unscored.append(candidate)
             else:
-                comparison.judged.append(
-                    Judged(candidate.first, candidate.second, candidate.similarity, score)
-                )
+                comparison.judged.append(Judged(first, second, similarity, weighed(score, first, second)))
 
     def _nli_scores(self, candidates: list["Candidate"], may_run_models: bool) -> Sequence[float | None]:
         pairs = {candidate: judge_input(candidate.first, candidate.second) for candidate in candidates}

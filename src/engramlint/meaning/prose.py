@@ -35,8 +35,12 @@ class Passage(NamedTuple):
     headings: tuple[str, ...]
 
 
+def is_short_note(engram: Engram) -> bool:
+    return len(engram.blocks) <= _SHORT_NOTE_BLOCKS
+
+
 def passages(engram: Engram) -> Iterator[Passage]:
-    is_short = len(engram.blocks) <= _SHORT_NOTE_BLOCKS
+    is_short = is_short_note(engram)
     only_decisions = _is_decision_record(engram) or (
         not is_short and lexicon.RECORD_TITLE.search(engram.title)
     )

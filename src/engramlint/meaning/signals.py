@@ -10,22 +10,36 @@ from engramlint.meaning import lexicon, quantities, wording
 _STEM_LENGTH = 5
 _SUBJECT_WORDS = 2
 _NEGATED_WORDS = 3
+# On each line, two groups of words that are opposites.
 _OPPOSITES = """
-    always,immer never,nie,niemals | allow,allowed,permitted,may,erlaubt,darf,dürfen forbidden,banned,verboten |
-    required,mandatory,must,pflicht,muss,müssen optional,voluntary,freiwillig | enabled,enable,on disabled,disable,off |
-    open,opens,geöffnet,offen closed,shut,geschlossen | before,vor after,nach | first,zuerst last,zuletzt |
-    include,includes,included,inklusive exclude,excludes,excluded,extra | public,öffentlich private,privat |
-    automatic,automatically,automatisch manual,manually,hand,manuell | free,kostenlos,gratis costs,paid,fee,kostet |
-    keep,keeps,kept,stays,behalten,bleibt delete,deleted,remove,removed,gelöscht | true,yes false |
-    accept,accepts,accepted reject,rejects,rejected,refused | like,likes,love,loves,prefer,mag,liebe hate,hates,avoid,hasse |
-    synchronous,synchronously,sync asynchronous,asynchronously,async | local,locally,lokal remote,remotely,cloud |
-    morning,mornings,morgens evening,evenings,night,abends,nachts | inside,indoors,drinnen outside,outdoors,draußen |
-    increase,higher,more,mehr decrease,lower,less,fewer,weniger | shared,same,gemeinsam separate,own,getrennt |
-    ascending,oldest descending,newest | left,links right,rechts | blocks,blocking,fails warns,warning,advisory
+    always,immer never,nie,niemals
+    allow,allowed,permitted,may,erlaubt,darf,dürfen forbidden,banned,verboten
+    required,mandatory,must,pflicht,muss,müssen optional,voluntary,freiwillig
+    enabled,enable,on disabled,disable,off
+    open,opens,geöffnet,offen closed,shut,geschlossen
+    before,vor after,nach
+    first,zuerst last,zuletzt
+    include,includes,included,inklusive exclude,excludes,excluded,extra
+    public,öffentlich private,privat
+    automatic,automatically,automatisch manual,manually,hand,manuell
+    free,kostenlos,gratis costs,paid,fee,kostet
+    keep,keeps,kept,stays,behalten,bleibt delete,deleted,remove,removed,gelöscht
+    true,yes false
+    accept,accepts,accepted reject,rejects,rejected,refused
+    like,likes,love,loves,prefer,mag,liebe hate,hates,avoid,hasse
+    synchronous,synchronously,sync asynchronous,asynchronously,async
+    local,locally,lokal remote,remotely,cloud
+    morning,mornings,morgens evening,evenings,night,abends,nachts
+    inside,indoors,drinnen outside,outdoors,draußen
+    increase,higher,more,mehr decrease,lower,less,fewer,weniger
+    shared,same,gemeinsam separate,own,getrennt
+    ascending,oldest descending,newest
+    left,links right,rechts
+    blocks,blocking,fails warns,warning,advisory
 """
 _POLES = {
     word: (axis, pole)
-    for axis, pair in enumerate(_OPPOSITES.split("|"))
+    for axis, pair in enumerate(_OPPOSITES.strip().splitlines())
     for pole, side in enumerate(pair.split())
     for word in side.split(",")
 }
@@ -36,7 +50,8 @@ _CHOICES = {
     "rate": "hourly,stündlich daily,nightly,täglich weekly,wöchentlich fortnightly monthly,monatlich "
     "quarterly,vierteljährlich yearly,annual,annually,jährlich",
     "number": "two,twice,zwei,zweimal,2 three,drei,3 four,vier,4 five,fünf,5 six,sechs,6 seven,sieben,7 "
-    "eight,acht,8 nine,neun,9 ten,zehn,10 twelve,zwölf,12 twenty,zwanzig,20 thirty,dreißig,30 one,once,single,1",
+    "eight,acht,8 nine,neun,9 ten,zehn,10 twelve,zwölf,12 twenty,zwanzig,20 "
+    "thirty,dreißig,30 one,once,single,1",
 }
 _VALUES = {
     word: (kind, group.split(",")[-1])

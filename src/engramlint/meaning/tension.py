@@ -19,11 +19,12 @@ _EXCEPTION = lexicon.any_of(
     "(?<!no )(?<!without )exceptions?, except, exempt\\w*, unless, special case, apart from, "
     "(?<!ohne )(?<!keine )ausnahme\\w*, außer, ausgenommen, sonderfall"
 )
-# A condition, or a clause that picks some cases out of many.
+# A condition, or a clause that picks some cases out of many, with or without its "that".
 _RESTRICTION = re.compile(
     r"\b(?:if|when|whenever|provided|in case|as long as|wenn|falls|sofern|solange)\b"
     r"|^(?:an? |any |for |eine? |für |bei )?(?:[\w'-]+ ){1,3}(?:that|who|which|whose) "
-    r"|^(?:[\w-]+ ){0,3}[\w-]+, (?:die|der|das) "
+    r"|^(?:an?|any) (?:[\w'-]+ ){1,2}(?:I|we|you|they)\b"
+    r"|^(?:[\w-]+ ){0,3}[\w-]+, (?:die|der|das|den|dem) "
     r"|\b(?:may|is allowed|are allowed|darf|dürfen)\b",
     re.IGNORECASE,
 )
@@ -60,8 +61,8 @@ def of_conflict(first: Statement, second: Statement) -> Tension:
         newer = first if starts[0] > starts[1] else second
         return Tension("temporal", newer, f"its window starts later, on {max(starts)}", since=max(starts))
     if len(cues) == 1:
-        newer, cue = cues[0]
-        return Tension("temporal", newer, f'it says "{cue.lower()}"', since=_stated_start(newer))
+        newer, word = cues[0]
+        return Tension("temporal", newer, f'it says "{word.lower()}"', since=_stated_start(newer))
     if cues:
         return created._replace(kind="temporal")
     if _is_exception(first, second) or _is_exception(second, first):
