@@ -41,3 +41,9 @@ def test_a_domain_sets_the_severity_of_verify_rules(vault):
 def test_a_long_chain_is_not_part_of_the_cycle_that_it_leads_to():
     chain = {number: [number + 1] for number in range(5000)}
     assert [sorted(cycle) for cycle in cycles({**chain, 5000: [4999]})] == [[4999, 5000]]
+
+
+def test_a_successor_takes_over_on_its_first_day(vault):
+    vault.write({"old.md": "# Old\n", "new.md": "---\nvalid_from: 2026-12-25\n---\n- supersedes [[Old]]\n"})
+    assert vault.places("--select", "V005") == [("V005", "old.md", 1)]
+    assert vault.places("--select", "V005", "--today", "2026-12-24") == []
