@@ -1,4 +1,4 @@
--- For init.lua, Neovim 0.11 or later. Needs `engramlint[lsp]` on your PATH.
+-- For init.lua, Neovim 0.11 or later. Needs `engramlint` on your PATH, with the extra `lsp`.
 vim.lsp.config("engramlint", {
   cmd = { "engramlint", "server" },
   filetypes = { "markdown" },

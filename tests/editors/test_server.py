@@ -418,4 +418,4 @@ def test_without_pygls_it_names_the_extra(vault, monkeypatch):
 
     monkeypatch.setattr(metadata, "version", version)
     result = vault.run("server")
-    assert (result.status, "engramlint[lsp]" in result.err) == (2, True)
+    assert (result.status, 'pip install "pygls' in result.err) == (2, True)

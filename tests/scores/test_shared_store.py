@@ -107,7 +107,7 @@ def test_rows_long_unused_are_pruned_and_those_read_are_kept(machines, postgres)
 def test_without_psycopg_the_line_names_the_extra(machines, dead_url, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with machines.open(dead_url):
-        assert "engramlint[postgres]" in only_note(machines)
+        assert 'pip install "psycopg[binary]' in only_note(machines)
 
 
 def test_another_scheme_is_refused(machines, dead_url):

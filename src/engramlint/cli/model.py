@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     which.add_argument("--judge", metavar="NAME", help="tuned or stock (default: what the settings need)")
     which.add_argument("--embedder-only", action="store_true", help="leave out the judge, as `lite` does")
 
-    export = add_command(actions, "export", "bring in another NLI checkpoint (needs engramlint[export])")
+    export = add_command(actions, "export", "bring in another NLI checkpoint (needs the extra `export`)")
     export.add_argument(
         "source", metavar="NAME_OR_FOLDER", help="a name on the Hugging Face hub, or a folder"
     )

@@ -8,7 +8,7 @@ from importlib import metadata
 from typing import BinaryIO
 
 from engramlint import editors
-from engramlint.errors import EngramlintError
+from engramlint.errors import EngramlintError, how_to_install
 from engramlint.terminal import say
 
 _LOWEST_PYGLS = 2
@@ -53,5 +53,5 @@ def _require_pygls() -> None:
         major = 0
     if major < _LOWEST_PYGLS:
         raise EngramlintError(
-            f"the language server needs pygls {_LOWEST_PYGLS} or later; run `pip install 'engramlint[lsp]'`"
+            f"the language server needs pygls {_LOWEST_PYGLS} or later; {how_to_install('lsp')}"
         )

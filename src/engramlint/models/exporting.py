@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from engramlint.errors import how_to_install
+
 from . import catalog, store
 from .errors import ModelError, summary
 from .exported import FILE, ExportedJudge
@@ -33,7 +35,7 @@ def export_checkpoint(source: str, say: Progress) -> str:
         raise ModelError(f"`{name}` is the name of a built-in model; export from a folder with another name")
     folder = catalog.folder_of(name)
     if not all(importlib.util.find_spec(package) for package in ("optimum", "transformers", "torch")):
-        raise ModelError("exporting needs optimum and torch; run `pip install 'engramlint[export]'`")
+        raise ModelError(f"exporting needs optimum and torch; {how_to_install('export')}")
     store.install(folder, lambda staged: _build(source, staged, say), say, replace=True)
     return name
 

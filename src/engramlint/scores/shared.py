@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from engramlint.errors import how_to_install
 from engramlint.scores import address
 from engramlint.scores.local import LocalStore
 from engramlint.scores.locks import deadline_after, keep_trying
@@ -93,7 +94,7 @@ class SharedStore:
 
             from engramlint.scores.postgres import Server
         except ImportError:
-            return self._give_up("it needs `pip install 'engramlint[postgres]'`")
+            return self._give_up(f"it needs psycopg; {how_to_install('postgres')}")
         try:
             self._server = Server(self._url)
         except (psycopg.Error, OSError, ValueError) as error:
