@@ -157,11 +157,11 @@ def silence(handler, body):
     handler.server.closing.wait()
 
 
-def trickle(handler, body):
-    handler.send_response(200)
+def trickle(handler, body, status=200, piece=b" "):
+    handler.send_response(status)
     handler.end_headers()
     while not handler.server.closing.wait(0.01):
-        handler.wfile.write(b" ")
+        handler.wfile.write(piece)
 
 
 @pytest.mark.parametrize("slow", [silence, trickle])
@@ -169,6 +169,15 @@ def test_a_slow_server_times_out(client, endpoint, slow):
     endpoint.script = [slow]
     client.alias = replace(client.alias, timeout=0.1, attempts=2)
     with pytest.raises(LlmError, match="2 attempts: time-out"):
+        ask(client)
+
+
+@pytest.mark.parametrize("status", [307, 401, 503])
+@pytest.mark.parametrize(("size", "timeout"), [(1, 0.3), (50_000, 3600)])
+def test_an_endless_error_body_is_cut_short(client, endpoint, status, size, timeout):
+    endpoint.script = [lambda handler, body: trickle(handler, body, status, b" " * size)]
+    client.alias = replace(client.alias, timeout=timeout, attempts=1)
+    with pytest.raises(EngramlintError, match=f"HTTP {status}"):
         ask(client)
 
 
@@ -277,7 +286,7 @@ def test_config_set_checks_each_key_of_an_alias(vault):
 
 def test_a_missing_extra_is_named(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(EngramlintError, match=r"engramlint\[llm\]"):
+    with pytest.raises(EngramlintError, match=r"pip install .*openai"):
         ask(client)
 
 

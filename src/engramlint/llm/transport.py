@@ -2,16 +2,17 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from engramlint import __version__
-from engramlint.errors import EngramlintError
+from engramlint.errors import EngramlintError, how_to_install
 from engramlint.llm.aliases import Alias
 
 MAX_REPLY_BYTES = 4 * 1024 * 1024
+_MAX_ERROR_BYTES = 64 * 1024
 _DETAIL_LENGTH = 200
 _PASSING = (408, 409, 429)
 # The client reads this back from its own request.
@@ -39,7 +40,7 @@ class Transport:
             import httpx2
             import openai
         except ImportError:
-            raise EngramlintError("asking an LLM needs an extra: pip install 'engramlint[llm]'") from None
+            raise EngramlintError(f"asking an LLM needs the extra `llm`; {how_to_install('llm')}") from None
         self._alias = alias
         self._key = alias.key()
         # A redirect, or a proxy from the environment, would take the notes to another host.
@@ -49,7 +50,7 @@ class Transport:
             # Which would also ignore SSL_CERT_FILE, and so a company's own certificates.
             verify=httpx2.create_ssl_context() if alias.endpoint.lower().startswith("https:") else True,
             proxy=alias.proxy or None,
-            event_hooks={"request": [self._set_headers]},
+            event_hooks={"request": [self._set_headers, self._set_deadline], "response": [_limit_error_body]},
         )
         # The client is never given the key, so its debug log cannot show it.
         self._client = openai.OpenAI(
@@ -71,6 +72,9 @@ class Transport:
                 **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
             }
         )
+
+    def _set_deadline(self, request: Any) -> None:
+        request.extensions["deadline"] = time.monotonic() + self._alias.timeout
 
     def close(self) -> None:
         self._client.close()
@@ -112,6 +116,28 @@ class Transport:
                 wait=_wait_asked_for(headers),
             ) from None
         return bytes(content)
+
+
+def _limit_error_body(response: Any) -> None:
+    """The client reads an error's body to its end before it raises. The status stands without the rest."""
+    import httpx2
+
+    whole, deadline = response.stream, response.request.extensions["deadline"]
+
+    class Start(httpx2.SyncByteStream):
+        def __iter__(self) -> Iterator[bytes]:
+            size = 0
+            for chunk in whole:
+                yield chunk
+                size += len(chunk)
+                if size > _MAX_ERROR_BYTES or time.monotonic() > deadline:
+                    return
+
+        def close(self) -> None:
+            whole.close()
+
+    if not response.is_success:
+        response.stream = Start()
 
 
 def _wait_asked_for(headers: Mapping[str, str]) -> float | None:
