@@ -1,8 +1,12 @@
 """Where engramlint keeps its own files, and how it writes any file."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
+
+# Windows refuses to replace a file that an editor, an indexer or a virus scanner has open for a moment.
+_REPLACE_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
 
 
 def cache_dir() -> Path:
@@ -41,10 +45,19 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        _replace(temporary, path)
     except OSError as error:
         error.filename = os.fspath(path)  # Not the temporary name, or none as after a failed write.
         raise
     finally:
         with suppress(OSError):  # A read-only disk refuses even where there is nothing to delete.
             temporary.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    for pause in _REPLACE_PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(source, target)

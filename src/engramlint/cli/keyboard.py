@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ ENTER = "\n"
 _TAKES_A_LINE = frozenset(
     {"vi", "vim", "nvim", "gvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 )
+_SPECIAL_TO_CMD = frozenset('"%!^&|<>')
 
 
 def read_key(prompt: str) -> str:
@@ -66,6 +68,16 @@ def open_in_editor(file: Path, line: int) -> None:
             place = ["--goto", f"{file}:{line}"]
         else:
             place = [f"+{line}", str(file)] if name in _TAKES_A_LINE else [str(file)]
-        subprocess.run([*command, *place], check=False)
+        program = _program(command[0])
+        if program.lower().endswith((".bat", ".cmd")) and not _SPECIAL_TO_CMD.isdisjoint(str(file)):
+            raise EngramlintError(f"`{editor}` is a batch file, which would misread {file}; open it yourself")
+        subprocess.run([program, *command[1:], *place], check=False)
     except (OSError, ValueError, IndexError):
         raise EngramlintError(f"the editor `{editor}` could not be started; set $EDITOR") from None
+
+
+def _program(name: str) -> str:
+    """Windows starts only an .exe by its bare name, and `code` is code.cmd."""
+    found = shutil.which(name)
+    # There, before Python 3.12, `which` always tries the current folder, and gives a relative path for it.
+    return found if found and os.path.isabs(found) else name
