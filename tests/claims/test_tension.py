@@ -125,3 +125,31 @@ def test_lines_of_a_value_conflict_are_no_contradiction_before_or_after_it_is_se
     assert [finding["code"] for finding in kiln.findings("C,V302")] == ["C001"]
     kiln.run("resolve", kiln.id("C001"), "--keep", "new.md")
     assert kiln.findings("C,V302") == []
+
+
+@pytest.mark.parametrize("selection", [(), ("--select", "V302"), ("--ignore", "C"), ("--select", "ALL")])
+def test_v302_does_not_depend_on_the_selection(kiln, selection):
+    def found():
+        return [each["id"] for each in kiln.vault.findings(*selection) if each["code"] == "V302"]
+
+    def configure(rules):
+        kiln.vault.write({".engramlint.yaml": f"claims: {{single_valued: [fired_on]}}\nrules: {rules}"})
+
+    kiln.note("old", body=MONDAY)
+    kiln.note("new", body=FRIDAY)
+    configure("{C001: off}")
+    (finding,) = found()
+    assert kiln.run("explain", finding).status == 0
+    configure("{}")
+    assert found() == []
+    kiln.run("resolve", kiln.id("C001"), "--keep", "new.md")
+    assert found() == []
+    configure("{C: off}")
+    assert found() == []
+
+
+def test_v302_outlives_a_fault_in_the_settings_of_claims(kiln):
+    kiln.note("old", body=MONDAY)
+    kiln.note("new", body=FRIDAY)
+    kiln.configure("nonsense: 1")
+    assert len(kiln.findings("V302")) == 1

@@ -18,8 +18,6 @@ from engramlint.engine.findings import Finding, Location, locate
 from engramlint.engine.rule import Rule, set_scope
 from engramlint.terminal import plural
 
-RETRACTED_LINES = "retracted-lines"
-"""The key under which a run's later rules find the (path, line) of each retracted claim."""
 _SETTINGS_REFUSED = "claim-settings-refused"
 _VALUES_NAMED = 4
 
@@ -29,17 +27,14 @@ def findings_of(rule: Rule, context: Context) -> Iterable[Finding]:
     if context.run.shared.get(_SETTINGS_REFUSED):
         context.is_complete = False
         return ()
-    return _FINDERS[rule.code](rule, context, context.shared(_beliefs))
+    return _FINDERS[rule.code](rule, context, context.shared(beliefs_of))
 
 
-def _beliefs(context: Context) -> Beliefs:
+def beliefs_of(context: Context) -> Beliefs:
     context.run.shared[_SETTINGS_REFUSED] = True
     config = read_config(context.settings)
     context.run.shared[_SETTINGS_REFUSED] = False
-    beliefs = Beliefs(context.archive, config, context.today)
-    retracted = (claim for claim in beliefs.claims if claim.retraction)
-    context.run.shared[RETRACTED_LINES] = {(claim.engram.path, claim.place.line) for claim in retracted}
-    return beliefs
+    return Beliefs(context.archive, config, context.today)
 
 
 def _side(claim: Claim) -> Location:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from engramlint.engine.context import Context
+from engramlint.engine.context import Context, Run
 from engramlint.engine.findings import Finding
 from engramlint.engine.plugins import hookimpl, hookspec
 from engramlint.engine.rule import Rule
@@ -117,3 +117,12 @@ def engramlint_rules() -> list[type[Rule]]:
 @hookimpl
 def engramlint_hookspecs() -> list[type]:
     return [ClaimHooks]
+
+
+# Last, so that it also sees the pairs that a second opinion adds.
+@hookimpl(trylast=True)
+def engramlint_revise_clashes(run: Run, clashes: list[Any]) -> None:
+    if clashes and declares_claims(run.settings):
+        from engramlint.claims.overlap import unclaimed
+
+        clashes[:] = unclaimed(run, clashes)

@@ -56,25 +56,15 @@ def findings(rule: Rule, context: Context) -> Iterator[Finding]:
 
 def _unanswered(rule: Rule, context: Context, clashes: list[Judged]) -> Iterator[Judged]:
     run = context.run
-    retracted = run.shared.get("retracted-lines", ())
-    claim_findings: dict[tuple[str, int], set[int]] = {}
-    for index, finding in enumerate(run.found):
-        for location in finding.locations if finding.code.startswith("C0") else ():
-            claim_findings.setdefault((location.path, location.line), set()).add(index)
     seen: set[str] = set()
     for clash in sorted(
         clashes, key=lambda clash: (-round(clash.probability, 4), clash.first.line, clash.second.line)
     ):
         lines = (clash.first, clash.second)
-        places = [(line.engram.path, line.line) for line in lines]
         scope = scope_of(*lines)
-        if (key := f"{places[0][0]}\0{places[1][0]}\0{scope}") in seen or any(
-            place in retracted for place in places
-        ):
+        if (key := f"{clash.first.engram.path}\0{clash.second.engram.path}\0{scope}") in seen:
             continue
         seen.add(key)
-        if claim_findings.get(places[0], set()) & claim_findings.get(places[1], set()):
-            continue
         is_ignored = any(
             line.engram.ignores_line(name, line.line, line.end_line)
             for line in lines
