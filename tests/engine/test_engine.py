@@ -161,7 +161,7 @@ def test_explain_and_rules(vault):
     assert vault.run("explain", "expired-window").out.startswith("# V001 expired-window")
     assert vault.run("explain", finding["id"]).out.startswith("a.md:3:1: error V001")
     assert vault.run("explain", "abcdef12").status == 2
-    assert "V302" in [rule["code"] for rule in vault.run("rules", "--format", "json").json]
+    assert "V302" in [rule["code"] for rule in vault.run("rules", "--format", "json").json["rules"]]
 
 
 def test_the_python_api(vault):

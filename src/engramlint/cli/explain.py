@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         rule = rules[codes[0]]
     if args.format == "json":
         about = {"finding": finding_as_json(shown[0]), "details": details} if shown else {}
-        print(dumps({"code": rule.code, "name": rule.name, "page": rule.page(), **about}))
+        print(dumps({"version": 1, "code": rule.code, "name": rule.name, "page": rule.page(), **about}))
         return 0
     if shown:
         sys.stdout.write(render(shown, "full", colour=wants_colour(sys.stdout)))

@@ -22,14 +22,10 @@ def run(args: argparse.Namespace) -> int:
     }
     if args.format == "json":
         names = ("code", "name", "summary", "severity", "priority", "mechanical", "options")
-        print(
-            dumps(
-                [
-                    {**{name: getattr(rule, name) for name in names}, "profiles": profiles[rule]}
-                    for rule in rules
-                ]
-            )
-        )
+        rows = [
+            {**{name: getattr(rule, name) for name in names}, "profiles": profiles[rule]} for rule in rules
+        ]
+        print(dumps({"version": 1, "rules": rows}))
     else:
         width = max((len(rule.name) for rule in rules), default=0)
         for rule in rules:
