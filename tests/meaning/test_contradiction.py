@@ -76,7 +76,8 @@ def test_both_orders_must_pass(vault, judge, monkeypatch):
 
 def test_crystallines_own_scope_holds(vault, judge):
     scope = (
-        "studio/firing-days, studio/kiln/rest, 46eaeaac5722a9954e99a316066b75504ada4b34ab30b09c26a8cf6607e50358, "
+        "studio/firing-days, studio/kiln/rest, "
+        "46eaeaac5722a9954e99a316066b75504ada4b34ab30b09c26a8cf6607e50358, "
         "eeba6c41fa206980526058ff7528d84ef1894351dc2a6e8539b5a003908ca888"
     )
     days = note("Days", "The kiln is  fired on Mondays #kiln", head="permalink: firing-days\n")

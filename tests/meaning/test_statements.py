@@ -76,7 +76,10 @@ def test_observations_that_claim_nothing(line):
 
 
 def test_a_decision_record_gives_its_decision_alone():
-    text = "# 4. Fuel\n\n## Context\n\nWood is dear.\n\n## Decision\n\nWe fire with gas.\n\n## Consequences\n\nIt is loud.\n"
+    text = (
+        "# 4. Fuel\n\n## Context\n\nWood is dear.\n\n## Decision\n\nWe fire with gas.\n\n"
+        "## Consequences\n\nIt is loud.\n"
+    )
     assert [statement.in_context for statement in statements(text)] == ["Fuel: We fire with gas."]
 
 
