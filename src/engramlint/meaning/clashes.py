@@ -1,6 +1,6 @@
 """The pairs of lines that reach the threshold, for every domain of a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from engramlint.archive.engram import Engram
@@ -42,9 +42,12 @@ class Clashes:
         if self._run.request.budget and len(domains) > 1:
             urgency = Urgency(self._run.archive.root)
             domains.sort(key=lambda engrams: urgency.age(*engrams))
-        named = [(engrams[0].domain.name, engrams) for engrams in domains]
-        turns = free_first(self._scorer.store, named) if named[1:] and self._scorer.seconds_left else domains
-        found = [clash for engrams in turns for clash in self._of_domain(engrams)]
+        turns: Iterable[tuple[list[Engram], str]] = [(each, self._memo.fingerprint(each)) for each in domains]
+        # With nothing to score there is nothing to share out, and the locks are slow to import.
+        has_work = not all(self._memo.get(engrams[0].domain.folder, mark) for engrams, mark in turns)
+        if has_work and len(domains) > 1 and self._scorer.seconds_left:
+            turns = free_first(self._scorer.store, [(turn[0][0].domain.name, turn) for turn in turns])
+        found = [clash for turn in turns for clash in self._of_domain(*turn)]
         summary = self._run.report.summary
         summary.pairs_scored += self._scorer.pairs_scored
         summary.pending += self._unembedded + self._unscored
@@ -57,9 +60,8 @@ class Clashes:
         remedy = "another process is at it" if self._held_elsewhere else "`engramlint scan` does the rest"
         return f"V302 is pending, with {' and '.join(parts)}; {remedy}" if parts else ""
 
-    def _of_domain(self, engrams: Sequence[Engram]) -> Iterator[Judged]:
+    def _of_domain(self, engrams: Sequence[Engram], fingerprint: str) -> Iterator[Judged]:
         run, name = self._run, engrams[0].domain.folder
-        fingerprint = self._memo.fingerprint(engrams)
         if remembered := self._memo.get(name, fingerprint):
             run.report.summary.lines_compared += remembered["lines"]
             clashes = self._restored(remembered)

@@ -9,6 +9,7 @@ from engramlint.archive.engram import Engram
 from engramlint.archive.parts import PARTLY, SUPERSEDED_BY, SUPERSEDES
 from engramlint.meaning import lexicon, quantities, wording
 from engramlint.meaning.statements import Statement
+from engramlint.regex import lazy
 
 _SUPERSESSIONS = frozenset({SUPERSEDES, SUPERSEDED_BY, PARTLY + SUPERSEDES, PARTLY + SUPERSEDED_BY})
 _NUMBERED_THING = (
@@ -17,14 +18,14 @@ _NUMBERED_THING = (
     "locker|van|truck|step|phase|stage|tier|level|sprint|milestone|task|chapter|article|section|rechnung|"
     "auftrag|bestellung|vertrag|raum|zimmer|wohnung|halle|beet|drucker|maschine|linie|gleis|schritt|stufe"
 )
-_IDENTIFIER = re.compile(
+_IDENTIFIER = lazy(
     rf"\b(?P<family>{_NUMBERED_THING})[ -]?(?:no\.? |nr\.? )?#?(?P<value>[a-z]?-?\d[\w.-]*(?<![.-])|"
     r"(?<= )(?-i:[A-Z])\b)"
     r"|\b(?P<host>[a-z]{2,})-?(?P<number>0\d+)\b"
     r"|(?-i:\b(?P<verb>GET|POST|PUT|PATCH|DELETE) )(?P<route>/[^\s`]*)",
     re.IGNORECASE,
 )
-_LEADING = re.compile(r"\W*(?:(?:the|in|for|on|at|der|die|das|im|für) )?\W*", re.IGNORECASE)
+_LEADING = lazy(r"\W*(?:(?:the|in|for|on|at|der|die|das|im|für) )?\W*", re.IGNORECASE)
 _MANY_VALUED = lexicon.any_of(
     "created, wrote, authored, founded, invented, designed, built, painted, visited, attended, met, "
     "contributed to, worked on, likes?, loves?, enjoys?, speaks?, knows?, collects?, supports?, includes?, "

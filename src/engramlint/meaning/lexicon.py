@@ -2,13 +2,13 @@
 
 import re
 
+from engramlint.regex import lazy
+
 
 def any_of(words: str, *, whole: bool = False) -> re.Pattern[str]:
     """Comma-separated patterns, matched as whole words, or with `whole` as the whole text."""
     choices = "|".join(word.strip() for word in words.split(","))
-    return re.compile(
-        rf"\W*(?:{choices})\W*\Z" if whole else rf"(?<![\w-])(?:{choices})(?![\w-])", re.IGNORECASE
-    )
+    return lazy(rf"\W*(?:{choices})\W*\Z" if whole else rf"(?<![\w-])(?:{choices})(?![\w-])", re.IGNORECASE)
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -51,11 +51,11 @@ EMPTY_HEADING = any_of(
     "regeln?",
     whole=True,
 )
-DECISION_HEADING = re.compile(
+DECISION_HEADING = lazy(
     r"\W*(?:\d+\W+)?(?:the |final |key )?(?:decisions?(?! drivers)|entscheidung(?:en)?|beschl[uü]sse?)\b",
     re.IGNORECASE,
 )
-CONTEXT_HEADING = re.compile(r"\W*(?:context|kontext|status|consequences|konsequenzen)\b", re.IGNORECASE)
+CONTEXT_HEADING = lazy(r"\W*(?:context|kontext|status|consequences|konsequenzen)\b", re.IGNORECASE)
 # Titles of notes that record what happened, or what is yet to do.
 RECORD_TITLE = any_of(
     "change ?log, release notes, retro(?:spective)?, post-?mortem, session \\d+, (?:pr|issue) ?#?\\d+, "
@@ -68,7 +68,7 @@ NOT_CLAIMS = word_set(
     "superseded deprecated obsolete history log navigation frage idee aufgabe verworfen abgelehnt"
 )
 NOT_SO_TAGS = word_set("rejected deferred out-of-scope superseded obsolete todo verworfen abgelehnt")
-NOT_A_CLAIM_START = re.compile(
+NOT_A_CLAIM_START = lazy(
     r"\W*(?:\[.\] |(?:good|bad|neutral|gut|schlecht), (?:because|since|as|weil|da)\b|"
     r"(?:todo|fixme|tbd)\b|❌|🚫|"
     r"(?:see|siehe|refer to|read more|learn more|"
@@ -107,14 +107,14 @@ VERBS = frozenset(
     "läuft laufen liegt liegen steht stehen bleibt bleiben kostet kosten dauert dauern gilt gelten braucht "
     "brauchen nutzt nutzen verwendet verwenden öffnet schließt beginnt endet kommt kommen geht gehen findet"
 )
-PAST = re.compile(
+PAST = lazy(
     r"\b(?:was|were|had|did|wasn't|weren't|didn't|went|took|found|got|made|ran|came|gave|saw|said|wrote|met|sent|"
     r"broke|caught|became|began|bought|flew|spoke|told|won|lost|war|waren|wurden?|hatten?|ging|kam|traf|flog|"
     r"ge[a-zäöüß]{3,}(?:t|en)\b(?=\W*$)|(?!\w*eed\b)[a-z]{3,}ed)\b",
     re.IGNORECASE,
 )
 PLAIN_PAST = any_of("was, were, had, did, wasn't, weren't, didn't, war, waren, wurden?, hatten?")
-INCIDENT_REFERENCE = re.compile(
+INCIDENT_REFERENCE = lazy(
     r"#\d{2,}|\b(?:session|batch|run|pr|issue|commit) `?[\da-f]*\d[\da-f]*\b", re.IGNORECASE
 )
 

@@ -12,18 +12,17 @@ from typing import NamedTuple
 from engramlint.archive.engram import Engram
 from engramlint.archive.parts import Block
 from engramlint.meaning import lexicon, wording
+from engramlint.regex import lazy
 
 # A note this short says one thing, however it is worded.
 _SHORT_NOTE_BLOCKS = 4
 _KEPT_WHOLE = 160
 _MERGED_AT_MOST = 260
-_LABEL = re.compile(
-    r"(?:\*\*|__)([^*_]{1,50}?)(?::(?:\*\*|__)|(?:\*\*|__):)\s*|([A-ZÄÖÜ][\w ]{1,24}):(?:\s+|$)"
-)
-_CLAIM_LABEL = re.compile(r"\W*(?:statement|rule|decision|policy|regel|entscheidung)[*_]*:", re.IGNORECASE)
-_CODE = re.compile(r"`[^`]*+`|\S+://\S+|[\w.~-]*+/[\w./*-]++")
-_RELATION = re.compile(r"""(?:[\w-]+|"[^"]+"):{0,2} \[\[""")
-_TAG = re.compile(r"(?<!\S)#([\w-]+)")
+_LABEL = lazy(r"(?:\*\*|__)([^*_]{1,50}?)(?::(?:\*\*|__)|(?:\*\*|__):)\s*|([A-ZÄÖÜ][\w ]{1,24}):(?:\s+|$)")
+_CLAIM_LABEL = lazy(r"\W*(?:statement|rule|decision|policy|regel|entscheidung)[*_]*:", re.IGNORECASE)
+_CODE = lazy(r"`[^`]*+`|\S+://\S+|[\w.~-]*+/[\w./*-]++")
+_RELATION = lazy(r"""(?:[\w-]+|"[^"]+"):{0,2} \[\[""")
+_TAG = lazy(r"(?<!\S)#([\w-]+)")
 
 
 class Passage(NamedTuple):

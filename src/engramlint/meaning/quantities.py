@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from engramlint.archive.dates import MONTHS
+from engramlint.regex import lazy
 from engramlint.units import UNITS, parse_number
 
 _COUNTS = (
@@ -55,24 +56,24 @@ def _choices(words: Iterable[str]) -> str:
 
 
 _MONTH = _choices(MONTHS)
-_AMOUNT = re.compile(
+_AMOUNT = lazy(
     rf"(?<![\w.,:/–-])(?:(?P<digits>\d[\d.,]{{0,20}}(?<![.,]))[ -]?|(?P<word>{_choices(_NUMBER_WORDS)})[ -])"
     rf"(?P<unit>{_choices(UNITS)})(?![\w/²³])(?P<half> and a half)?",
     re.IGNORECASE,
 )
-_CLOCK = re.compile(
+_CLOCK = lazy(
     r"(?<![\w.:])(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<suffix>[ap]\.?m\b|uhr\b)"
     r"|(?P<h>\d\d?):(?P<m>\d\d)(?![\d:]))",
     re.IGNORECASE,
 )
-_DATE = re.compile(
+_DATE = lazy(
     rf"""\b(?: (?P<y1>\d{{4}})-(?P<m1>\d\d)-(?P<d1>\d\d)
     | (?P<d2>\d\d?)\.(?P<m2>\d\d?)\.(?P<y2>\d{{4}})
     | (?P<d3>\d\d?)(?:st|nd|rd|th|\.)?[ ](?:of[ ])?(?P<m3>{_MONTH})(?:,?[ ](?P<y3>\d{{4}}))?
     | (?P<m4>{_MONTH})[ ](?P<d4>\d\d?)(?:st|nd|rd|th)?(?:,?[ ](?P<y4>\d{{4}}))? )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_VERSION = re.compile(
+_VERSION = lazy(
     r"(?<![\w.])(?:v(\d{1,6}(?:\.\d{1,6}){0,3})|(\d{1,6}(?:\.\d{1,6}){1,3}))(?![\w]|\.\d)", re.IGNORECASE
 )
 

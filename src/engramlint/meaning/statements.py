@@ -1,6 +1,5 @@
 """The first stage: the lines of an engram that V302 compares, each with its context."""
 
-import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -13,8 +12,9 @@ from engramlint.archive.layout import MANIFEST_NAME
 from engramlint.archive.parts import Observation
 from engramlint.archive.text import collapse, line_hash
 from engramlint.meaning import lexicon, prose, wording
+from engramlint.regex import lazy
 
-_COMMENT = re.compile(r"\s?<!--[^<>]*+-->")
+_COMMENT = lazy(r"\s?<!--[^<>]*+-->")
 
 
 @dataclass(frozen=True, eq=False)

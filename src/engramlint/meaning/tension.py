@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from engramlint.meaning import lexicon, quantities
 from engramlint.meaning.statements import Statement
+from engramlint.regex import lazy
 
 Kind = Literal["hard", "temporal", "contextual", "soft"]
 KINDS: tuple[Kind, ...] = ("hard", "temporal", "contextual", "soft")
@@ -20,7 +21,7 @@ _EXCEPTION = lexicon.any_of(
     "(?<!ohne )(?<!keine )ausnahme\\w*, außer, ausgenommen, sonderfall"
 )
 # A condition, or a clause that picks some cases out of many, with or without its "that".
-_RESTRICTION = re.compile(
+_RESTRICTION = lazy(
     r"\b(?:if|when|whenever|provided|in case|as long as|wenn|falls|sofern|solange)\b"
     r"|^(?:an? |any |for |eine? |für |bei )?(?:[\w'-]+ ){1,3}(?:that|who|which|whose) "
     r"|^(?:an?|any) (?:[\w'-]+ ){1,2}(?:I|we|you|they)\b"

@@ -8,41 +8,40 @@ from functools import lru_cache
 from engramlint.archive.dates import MONTHS
 from engramlint.archive.text import collapse
 from engramlint.meaning import lexicon
+from engramlint.regex import lazy
 
 NEUTRAL_TITLE = "Note"
 MAX_PIECE = 360
 _TITLE_WORDS = 12
 _HEADING_WORDS = 6
 
-_COMMENT = re.compile(
+_COMMENT = lazy(
     r"<!--(?:(?!<!--|-->).)*+-->|\[\^[^\[\]\s]*+\]|</?(?:br|b|i|em|strong|kbd|span|sub|sup)\b[^<>]*+>"
 )
-LINK = re.compile(
+LINK = lazy(
     r"!?\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]|!?\[([^\[\]]*+)\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
 )
-_STRUCK = re.compile(r"~~[^~]*+~~")
-_EMPHASIS = re.compile(
+_STRUCK = lazy(r"~~[^~]*+~~")
+_EMPHASIS = lazy(
     r"\*\*|==(?=\w)|(?<=\w)==|(?<![\w*`])[*_](?=\w[^*_`]{0,200}[*_](?!\w))|(?<=[\w.,!?])[*_](?![\w*`./])"
 )
-_CITATION = re.compile(r"\s?\((?:[^()]{0,60}?)(?:\d{4}-\d\d-\d\d|#\d{2,}|[Ss]ession \d)[^()]{0,80}\)(?=\W*$)")
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
-_SENTENCE_END = re.compile(
-    r"""[.!?]["'”’)*_]{0,3}\s+(?=["'“„(*_`\[]{0,3}[^\W\d_a-zäöü]|[*_]{0,2}`)|[。！？]"""
-)
-_ABBREVIATION = re.compile(
+_CITATION = lazy(r"\s?\((?:[^()]{0,60}?)(?:\d{4}-\d\d-\d\d|#\d{2,}|[Ss]ession \d)[^()]{0,80}\)(?=\W*$)")
+_WORD = lazy(r"[^\W_]+(?:['’][^\W_]+)?")
+_SENTENCE_END = lazy(r"""[.!?]["'”’)*_]{0,3}\s+(?=["'“„(*_`\[]{0,3}[^\W\d_a-zäöü]|[*_]{0,2}`)|[。！？]""")
+_ABBREVIATION = lazy(
     r"(?:\b(?:e\.g|i\.e|etc|vs|cf|dr|mr|mrs|ms|st|no|nr|art|approx|ca|bzw|ggf|inkl|std|prof|[a-z])|\b\d{1,2})\Z",
     re.IGNORECASE,
 )
 _CLAUSE_ENDS = ("; ", " - ", " — ", ": ", ", ", " ")
 
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
-_TITLE_DATE = re.compile(
+_TITLE_DATE = lazy(
     rf"\b\d{{4}}[-_./]\d\d(?:[-_./]\d\d)?(?:[T _-]\d\d[:-]?\d\d(?:[:-]?\d\d)?Z?)?\b|"
     r"\b\d\d?\.\d\d?\.\d{{2,4}}\b|"
     rf"\b(?:\d\d?\.? )?(?:{_MONTH})\.? (?:\d\d?, )?\d{{4}}\b",
     re.IGNORECASE,
 )
-_SERIAL = re.compile(
+_SERIAL = lazy(
     r"""^\W*(?:[^\W\d_]+[-_]){1,4}\d+[a-z]?\s*[:.–—-]\s     # Skill-Cache-004: ...
     | ^\W*\d+(?:[.):]\s|\s?[-–—_]\s?(?=[^\W\d]))            # 12. ...
     | \b(?:adr|rfc|note|notiz|memory|mem|entry|eintrag|decision|skill|pattern|rule|lesson|learning|fact|item|
