@@ -43,7 +43,7 @@ class Pair:
     @property
     def is_written(self) -> bool:
         """Whether it was written as a pair, and not put together from a world's lines."""
-        return self.kind not in ("neighbour", "sibling")
+        return self.kind not in ("neighbour", "sibling", "stray")
 
     @property
     def held_out(self) -> bool:
@@ -99,6 +99,8 @@ def _read_worlds(path: Path) -> Iterator[Pair]:
                 yield _pair(a, b, False, "sibling", world)
         for a, b in _neighbours(groups):
             yield _pair(a, b, False, "neighbour", world)
+        for a, b in _strays(groups):
+            yield _pair(a, b, False, "stray", world)
 
 
 def _pair(a: Statement, b: Statement, contradiction: bool, kind: str, world: str) -> Pair:
@@ -131,21 +133,11 @@ def _parse(path: Path) -> dict[str, list[Group]]:
 
 
 def _neighbours(groups: list[Group]) -> Iterator[tuple[Statement, Statement]]:
-    """Yield the most alike (TF-IDF) true statements of different groups, each at most once."""
-    lines = [
-        (index, line)
-        for index, (anchor, rest) in enumerate(groups)
-        for line in [anchor, *(line for contradiction, _, line in rest if not contradiction)]
-    ]
-    stems = [sorted({word[:6] for word in re.findall(r"\w+", str(line).lower())}) for _, line in lines]
-    counts = Counter(stem for line in stems for stem in line)
-    vectors = []
-    for line in stems:
-        weights = {stem: math.log((1 + len(lines)) / counts[stem]) for stem in line}
-        norm = math.hypot(*weights.values())
-        vectors.append({stem: weight / norm for stem, weight in weights.items()})
+    """Yield the most alike true statements of different groups, each at most once."""
+    lines = _lines(groups, contradicting=False)
+    vectors = _tf_idf([line for _, line in lines])
     ranked = sorted(
-        (-sum(weight * vectors[j].get(stem, 0) for stem, weight in vectors[i].items()), i, j)
+        (-_likeness(vectors[i], vectors[j]), i, j)
         for i, j in combinations(range(len(lines)), 2)
         if lines[i][0] != lines[j][0] and lines[i][1].text != lines[j][1].text
     )
@@ -156,3 +148,42 @@ def _neighbours(groups: list[Group]) -> Iterator[tuple[Statement, Statement]]:
         if used.isdisjoint((i, j)):
             used.update((i, j))
             yield lines[i][1], lines[j][1]
+
+
+def _strays(groups: list[Group]) -> Iterator[tuple[Statement, Statement]]:
+    """Yield each `+` line with the most alike true statement of another group.
+
+    A line that only ever contradicts teaches the judge to go by its tone, whatever stands beside it.
+    """
+    false, true = _lines(groups, contradicting=True), _lines(groups, contradicting=False)
+    vectors = _tf_idf([line for _, line in false + true])
+    for (group, line), vector in zip(false, vectors, strict=False):
+        others = zip(true, vectors[len(false) :], strict=True)
+        rivals = [(_likeness(vector, theirs), other) for (index, other), theirs in others if index != group]
+        if rivals:
+            yield line, max(rivals, key=lambda rival: rival[0])[1]
+
+
+def _lines(groups: list[Group], *, contradicting: bool) -> list[tuple[int, Statement]]:
+    """Statements with the number of their group. Anchors are among the true ones."""
+    return [
+        (index, line)
+        for index, (anchor, rest) in enumerate(groups)
+        for contradiction, _, line in [(False, "", anchor), *rest]
+        if contradiction == contradicting
+    ]
+
+
+def _tf_idf(lines: list[Statement]) -> list[dict[str, float]]:
+    stems = [sorted({word[:6] for word in re.findall(r"\w+", str(line).lower())}) for line in lines]
+    counts = Counter(stem for line in stems for stem in line)
+    vectors = []
+    for line in stems:
+        weights = {stem: math.log((1 + len(lines)) / counts[stem]) for stem in line}
+        norm = math.hypot(*weights.values())
+        vectors.append({stem: weight / norm for stem, weight in weights.items()})
+    return vectors
+
+
+def _likeness(first: dict[str, float], second: dict[str, float]) -> float:
+    return sum(weight * second.get(stem, 0) for stem, weight in first.items())

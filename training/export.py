@@ -1,4 +1,4 @@
-"""Score the validation pairs, set the early exits on them, and write the adapter's two files."""
+"""Score the validation pairs, and write the adapter's two files."""
 
 import hashlib
 import json
@@ -14,8 +14,7 @@ from dataset import Pair
 from model import EXITS, Judge, Tensors
 
 BATCH = 12
-HIGH_LOGIT = 1.5  # An exit has to keep the pairs whose final logit is above this,
-EXIT_LOSS = 0.005  # except for this share.
+NEVER = -99.0
 # Whoever builds a model from the adapter can check it against the logits of these pairs.
 KNOWN = [
     ("Backups: The backup runs every night.", "Operations: We back up only once a week."),
@@ -43,20 +42,9 @@ def score(judge: Judge, pairs: Sequence[Pair], pool: Executor) -> tuple[Tensor, 
     return scores[:, 0], scores[:, 1:]
 
 
-def exit_cuts(pairs: Sequence[Pair], logits: Tensor, exits: Tensor) -> list[float]:
-    """Return the logit below which each exit discards a pair, and print what that saves."""
-    cuts = exits[logits > HIGH_LOGIT].quantile(EXIT_LOSS, 0, interpolation="lower") - 0.01
-    gone = (exits < cuts).cummax(1).values.float()
-    compatible = gone[[not pair.contradiction for pair in pairs]].mean(0)
-    neighbours = gone[[pair.kind == "neighbour" for pair in pairs]].mean(0)
-    for depth, share, mined in zip(EXITS, compatible, neighbours, strict=True):
-        print(f"Discarded by layer {depth}: {share:.0%} of compatible pairs, {mined:.0%} of mined neighbours")
-    return cuts.tolist()
-
-
 @torch.no_grad()
-def write(folder: Path, judge: Judge, weights: Tensors, cuts: Sequence[float]) -> None:
-    """Write `weights`, which `judge` must hold, with their description."""
+def write(folder: Path, judge: Judge, weights: Tensors) -> None:
+    """Write `weights`, which `judge` must hold, with a description that is yet to be calibrated."""
     blob = save(weights)
     logits, _ = judge([judge.encode(a, b) for a, b in KNOWN], exact=True)
     description = {
@@ -64,7 +52,7 @@ def write(folder: Path, judge: Judge, weights: Tensors, cuts: Sequence[float]) -
         "weights_sha256": hashlib.sha256(blob).hexdigest(),
         "scale": 1.0,
         "shift": 0.0,
-        "exits": [{"layers": k, "below": round(cut, 3)} for k, cut in zip(EXITS, cuts, strict=True)],
+        "exits": [{"layers": k, "below": NEVER} for k in EXITS],
         "known": [
             {"a": a, "b": b, "logit": round(logit, 4)}
             for (a, b), logit in zip(KNOWN, logits.tolist(), strict=True)

@@ -17,7 +17,7 @@ REVISION = "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
 LAYERS, WIDTH, HEADS = 12, 768, 12
 MAX_TOKENS = 128  # Up to this length, a relative position is its own bucket.
 FIRST_ADAPTED, RANK = 2, 24
-EXITS, EXIT_WIDTH = (4, 7), 128
+EXITS, EXIT_WIDTH = (7, 9), 128
 QUERY, KEY, VALUE = (f"attention.self.{name}_proj" for name in ("query", "key", "value"))
 MIX, UP, DOWN = "attention.output.dense", "intermediate.dense", "output.dense"
 

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import subprocess
 import sys
 import tempfile
 import tomllib
@@ -28,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
         "--out", type=Path, default=HERE.parent / "src/engramlint/models/adapter", help="the adapter's folder"
     )
     add("--no-export", action="store_true", help="stop after training")
+    add("--no-calibration", action="store_true", help="write the adapter with its raw logits")
     add("--scores-out", type=Path, help="write the validation pairs with their logits as JSONL")
     add("--validation-out", type=Path, help="write the validation pairs as JSONL, and do nothing else")
     return parser.parse_args()
@@ -47,6 +50,8 @@ def train(trainer: Trainer, stages: list[Stage], checkpoints: Path) -> None:
     for index, stage in enumerate(stages):
         new = {pair.key: pair for pair in dataset.load(stage.files) if not pair.held_out}
         if index >= done:
+            if stage.start_from:
+                trainer.blend([checkpoints / f"{name}.pt" for name in stage.start_from])
             trainer.run(stage, list(new.values()), [pair for key, pair in old.items() if key not in new])
             trainer.save(paths[index])
         old |= new
@@ -73,7 +78,10 @@ def main() -> None:
         judge.restore(weights)
         logits, exits = export.score(judge, validation, pool)
         print(f"Validation pairs:\n{metrics.table(validation, logits)}")
-        export.write(arguments.out, judge, weights, export.exit_cuts(validation, logits, exits))
+        export.write(arguments.out, judge, weights)
+    if not arguments.no_calibration:
+        os.environ["ENGRAMLINT_ADAPTER_DIR"] = str(arguments.out)
+        subprocess.run([sys.executable, HERE / "calibrate.py"], check=True)
     if arguments.scores_out:
         scored = zip(validation, logits.tolist(), exits.tolist(), strict=True)
         write_rows(arguments.scores_out, [p.as_row() | {"logit": z, "exits": e} for p, z, e in scored])

@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -17,17 +18,32 @@ from engramlint import models
 from engramlint.meaning import lite, wording
 
 HIDDEN = 48
+NEIGHBOURS = 4
 LEAST_USES = 25
 WORD_SCALE = 0.3  # Smaller than the other features, so that words are regularized more.
 # The cut needs more pairs than the judge's validation set has.
 HELD_OUT_SHARE = 0.25
-PRECISION = 0.83
+PRECISION = 0.8
 THRESHOLD = 0.95
 
 
-def evidence_of(pairs: list[dataset.Pair]) -> list[lite.Evidence]:
-    texts = list(dict.fromkeys(str(side) for pair in pairs for side in (pair.a, pair.b)))
-    vectors = dict(zip(texts, models.load_embedder(download=True).embed(texts), strict=True))
+def mere_neighbours(pairs: list[dataset.Pair], vectors: dict[str, np.ndarray]) -> Iterator[dataset.Pair]:
+    """Each true line of a world with its nearest ones. Most pairs of a real archive are like these."""
+    worlds: dict[str, dict[dataset.Statement, None]] = defaultdict(dict)
+    for pair in pairs:
+        if not pair.contradiction and pair.a.lang:
+            worlds[pair.unit] |= {pair.a: None, pair.b: None}
+    known = {frozenset((pair.a, pair.b)) for pair in pairs}
+    for world, lines in ((world, list(lines)) for world, lines in worlds.items()):
+        matrix = np.array([vectors[str(line)] for line in lines])
+        for line, nearest in zip(lines, np.argsort(-matrix @ matrix.T)[:, 1 : 1 + NEIGHBOURS], strict=True):
+            for other in (lines[index] for index in nearest):
+                if frozenset((line, other)) not in known:
+                    known.add(frozenset((line, other)))
+                    yield dataset.Pair(line, other, False, "neighbour", "", world)
+
+
+def evidence_of(pairs: list[dataset.Pair], vectors: dict[str, np.ndarray]) -> list[lite.Evidence]:
     return [
         lite.evidence(
             lite.Pair(
@@ -72,7 +88,11 @@ def lowest_precise_cut(logits: np.ndarray, labels: np.ndarray) -> float:
 
 def main() -> None:
     pairs = dataset.load(sorted(os.listdir(dataset.DATA)))
-    found, labels = np.fromiter(evidence_of(pairs), object), np.array([pair.contradiction for pair in pairs])
+    texts = list(dict.fromkeys(str(side) for pair in pairs for side in (pair.a, pair.b)))
+    vectors = dict(zip(texts, models.load_embedder(download=True).embed(texts), strict=True))
+    pairs += list(mere_neighbours(pairs, vectors))
+    found = np.fromiter(evidence_of(pairs, vectors), object)
+    labels = np.array([pair.contradiction for pair in pairs])
     held_out = np.array([hashlib.sha256(p.unit.encode()).digest()[0] < 256 * HELD_OUT_SHARE for p in pairs])
     head = fit(list(found[~held_out]), labels[~held_out])
     checked = held_out & np.array([pair.is_written for pair in pairs])

@@ -22,7 +22,7 @@ SMOOTHING = 0.01
 EXIT_WEIGHT = 0.1
 SURE_ERROR, LEAST_CHANCE = 0.15, 0.1
 UNTITLED_SHARE = 0.1
-NEED_TITLES = {"different_subject", "different_scope", "different_events", "neighbour", "sibling"}
+NEED_TITLES = {"different_subject", "different_scope", "different_events", "neighbour", "sibling", "stray"}
 RATE_FACTORS = {"lora_a": 0.3, "lora_b": 1.0, "head": 0.3, "exit": 1.0}
 
 
@@ -37,6 +37,8 @@ class Stage:
     replay_hard: int = 0
     replay_random: int = 0
     average: float = 0.0
+    start_from: Sequence[str] = ()
+    new_repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,18 @@ class Trainer:
         self.optimizer.load_state_dict(state["optimizer"])
         self.steps, self.errors, self.result = state["steps"], state["errors"], state["result"]
 
+    def blend(self, paths: Sequence[Path]) -> None:
+        """Go on from the mean of these stages' results. The exits' heads stay as they are."""
+        results = [torch.load(path)["result"] for path in paths]
+        shared = [name for name in self.result if not name.startswith("exit")]
+        means = {name: sum(result[name] for result in results) / len(results) for name in shared}
+        self.judge.restore(self.result | means)
+
     def run(self, stage: Stage, new: list[Pair], old: list[Pair]) -> None:
         rng = random.Random(stage.name)
         old = sorted(rng.sample(old, len(old)), key=lambda pair: -self.errors.get(pair.key, 1.0))
         hard, rest = old[: stage.replay_hard], old[stage.replay_hard :]
-        pairs = new + hard + rng.sample(rest, min(stage.replay_random, len(rest)))
+        pairs = new * stage.new_repeats + hard + rng.sample(rest, min(stage.replay_random, len(rest)))
         steps = [step for _ in range(stage.epochs) for step in self._epoch(pairs, rng)]
         first, last = stage.learning_rate
         average_from = min(int(len(steps) * (1 - stage.average)), len(steps) - 1)

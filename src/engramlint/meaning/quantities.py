@@ -76,6 +76,16 @@ _DATE = lazy(
 _VERSION = lazy(
     r"(?<![\w.])(?:v(\d{1,6}(?:\.\d{1,6}){0,3})|(\d{1,6}(?:\.\d{1,6}){1,3}))(?![\w]|\.\d)", re.IGNORECASE
 )
+_WEEKS = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+)
+_WEEKDAYS = {name: number for week in _WEEKS for number, name in enumerate(week.split())}
+_WEEKDAY_SPAN = lazy(
+    rf"\b(?:on|am) (?:a )?(?P<start>{_choices(_WEEKDAYS)})s?\b,? [^.;]{{8,80}}? "
+    rf"(?P<by>by|bis) (?P<end>{_choices(_WEEKDAYS)})\b",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class Quantity(NamedTuple):
@@ -140,6 +150,7 @@ def _versions(text: str) -> Iterator[Quantity]:
 
 def harmonise(first: str, second: str) -> tuple[str, str]:
     """The two texts with equal values spelt alike, and unequal amounts in one unit."""
+    first, second = _span_as_days(first, second), _span_as_days(second, first)
     ours, theirs = quantities(first), quantities(second)
     first_edits: list[tuple[Quantity, str]] = []
     second_edits: list[tuple[Quantity, str]] = []
@@ -153,6 +164,18 @@ def harmonise(first: str, second: str) -> tuple[str, str]:
             if converted := _in_unit(large, small.unit):
                 (second_edits if large is other else first_edits).append((large, converted))
     return _replace(first, first_edits), _replace(second, second_edits)
+
+
+def _span_as_days(text: str, other: str) -> str:
+    """Against a duration, "on Tuesday … by Thursday" is a lead time of two days."""
+    span = _WEEKDAY_SPAN.search(text)
+    if not span or not any(amount.kind == UNITS["days"][0] for amount in _amounts(other)):
+        return text
+    days = (_WEEKDAYS[span["end"].lower()] - _WEEKDAYS[span["start"].lower()]) % 7
+    if days < 2:
+        return text
+    within = f"innerhalb von {days} Tagen" if span["by"].lower() == "bis" else f"within {days} days"
+    return text[: span.start("by")] + within + text[span.end() :]
 
 
 def _in_unit(quantity: Quantity, unit: str) -> str:
