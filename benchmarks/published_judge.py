@@ -1,4 +1,4 @@
-"""The published way to judge pairs, as a peer for other benchmarks. Needs `engramlint[export]`.
+"""The published way to judge pairs, as a peer for other benchmarks. Needs the `export` extra.
 
 It is optimum's fp32 export of the stock model, run on padded batches, reading the second order only
 where the first passes. As a program, it prints the probability of each pair on stdin (a JSON list of

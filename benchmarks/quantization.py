@@ -3,7 +3,7 @@
     python benchmarks/quantization.py PAIRS.jsonl [--reference-python PYTHON]
 
 Each line of the file has `a` and `b`, and may have `title_a` and `title_b`. The reference runs in its own
-process, under an interpreter that has `engramlint[export]`. Exits 1 if a target is missed.
+process, under an interpreter that has the `export` extra. Exits 1 if a target is missed.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Measure speed and memory against their targets: `python benchmarks/speed.py CORPORA`.
 
 CORPORA is a folder that holds the unpacked archives, such as `serena-memory`. Prints a Markdown table.
-Needs rumdl (`pip install rumdl`) and git, and for V302's peer an environment with `engramlint[export]`.
+Needs rumdl (`pip install rumdl`) and git, and for V302's peer an environment with the `export` extra.
 docs/performance.md gives the method.
 """
 
@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--only", metavar="GROUPS", help=f"comma-separated, of: {', '.join(groups)}")
     parser.add_argument("--repeats", type=int, default=5, help="runs of each command (default: 5)")
     parser.add_argument(
-        "--reference-python", default=sys.executable, metavar="PYTHON", help="one with engramlint[export]"
+        "--reference-python", default=sys.executable, metavar="PYTHON", help="one with the export extra"
     )
     parser.add_argument("--full", action="store_true", help="extrapolate no published scan (takes hours)")
     args = parser.parse_args()

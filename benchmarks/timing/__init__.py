@@ -51,7 +51,7 @@ class Bench:
     """Removed at the end. It also holds the caches and settings, so that the user's own play no part."""
     repeats: int
     reference_python: str = sys.executable
-    """It has `engramlint[export]`, and runs the published method."""
+    """It has the `export` extra, and runs the published method."""
     full: bool = False
     """Whether a slow peer does all its work, rather than a sample."""
 

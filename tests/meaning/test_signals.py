@@ -134,3 +134,16 @@ def test_ordered_windows_are_evidence_and_creation_dates_only_a_hint():
     )
     found = of_conflict(first, second)
     assert (found.kind, found.newer, found.is_hint) == ("hard", second, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "other", "expected"),
+    [
+        ("In on Friday and back by Tuesday", "It takes 2 weeks", "In on Friday and back within 4 days"),
+        ("Am Montag gebracht, bis Mittwoch da", "9 Tage", "Am Montag gebracht, innerhalb von 2 Tagen da"),
+        ("In on Friday and back by Tuesday", "It is back by Monday", "In on Friday and back by Tuesday"),
+        ("The report is due by Tuesday", "It takes 2 weeks", "The report is due by Tuesday"),
+    ],
+)
+def test_a_span_of_weekdays_is_a_lead_time_beside_a_duration(line, other, expected):
+    assert harmonise(line, other)[0] == harmonise(other, line)[1] == expected
