@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,3 +95,14 @@ class Vault:
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", message)
         return self
+
+
+def read_screen(screen, terminal):
+    """All that a started program writes to a pseudo-terminal. Closes both ends."""
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    return shown

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 import dataset
 from engramlint import models
+from engramlint.files import write_atomically
 from engramlint.meaning import quantities
 from engramlint.models.tuning import read_adapter
 
@@ -50,9 +51,7 @@ def write(path: Path, scale: float, shift: float, exits: list[float]) -> None:
     description = json.loads(path.read_bytes()) | {"scale": round(scale, 3), "shift": round(shift, 3)}
     for gate, below in zip(description["exits"], exits, strict=True):
         gate["below"] = round(below, 3)
-    draft = path.with_suffix(".partial")
-    draft.write_text(json.dumps(description, indent=2, ensure_ascii=False) + "\n", "utf-8")
-    draft.replace(path)
+    write_atomically(path, (json.dumps(description, indent=2, ensure_ascii=False) + "\n").encode())
 
 
 def calibrate(false_alarms: float = FALSE_ALARMS) -> None:

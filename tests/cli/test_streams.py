@@ -3,9 +3,9 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
+from support import read_screen
 
 CHECK = [sys.executable, "-m", "engramlint", "check"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX devices")
@@ -52,11 +52,6 @@ def test_a_narrow_terminal_with_and_without_colour(variables, coloured):
     screen, terminal = os.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "40"} | variables
     process = subprocess.Popen(CHECK, stdout=terminal, stderr=terminal, env=environment)
-    os.close(terminal)
-    shown = b""
-    with suppress(OSError):
-        while chunk := os.read(screen, 4096):
-            shown += chunk
-    os.close(screen)
+    shown = read_screen(screen, terminal)
     assert (process.wait(), b"\x1b" in shown) == (1, coloured)
     assert coloured or max(len(line) for line in shown.decode().splitlines() if " |" in line) <= 40

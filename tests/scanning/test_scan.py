@@ -3,9 +3,9 @@ import re
 import shlex
 import sys
 import time
-from contextlib import suppress
 
 import pytest
+from support import read_screen
 
 from engramlint import EngramlintError, hookimpl
 from engramlint.engine.plugins import Registry
@@ -53,12 +53,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left(studio, processes):
         )
     screen, terminal = os.openpty()
     process = processes.start("scan", stderr=terminal, TERM="xterm", NO_COLOR="1", COLUMNS="32")
-    os.close(terminal)
-    shown = b""
-    with suppress(OSError):
-        while chunk := os.read(screen, 4096):
-            shown += chunk
-    os.close(screen)
+    shown = read_screen(screen, terminal)
     assert process.wait() == 0
     assert re.search(rb"scoring pairs .*\d+/\d+.* [\d-]+:[\d-]+:[\d-]+", shown)
 

@@ -147,3 +147,9 @@ GERMAN = word_set(
     "wird werden nicht kein keine nur bei aus nach um vom bis seit mein meine uns"
 )
 ENGLISH = word_set("the a of to on at for by with from and or is are be it this that we i you our my not no")
+UNTELLING = STOP_WORDS | AUXILIARIES | CONNECTIVES
+# Each day from Monday on, in English and German.
+WEEK = (
+    "monday,montag tuesday,dienstag wednesday,mittwoch thursday,donnerstag friday,freitag "
+    "saturday,samstag sunday,sonntag"
+)

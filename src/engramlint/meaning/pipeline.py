@@ -159,9 +159,7 @@ class _Work:
         scores = self._scorer.stored_scores(list(pairs.values()), self._threshold)
         if may_run_models:
             missing = sorted((one for one in candidates if pairs[one] not in scores), key=self._turn)
-            scores |= self._scorer.score(
-                list(dict.fromkeys(map(pairs.__getitem__, missing))), self._threshold
-            )
+            scores |= self._scorer.score(list(dict.fromkeys(pairs[one] for one in missing)), self._threshold)
         return [scores.get(pairs[candidate]) for candidate in candidates]
 
     def _lite_scores(self, candidates: list["Candidate"]) -> Sequence[float]:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from engramlint.archive.dates import MONTHS
+from engramlint.meaning.lexicon import WEEK
 from engramlint.regex import lazy
 from engramlint.units import UNITS, parse_number
 
@@ -76,11 +77,7 @@ _DATE = lazy(
 _VERSION = lazy(
     r"(?<![\w.])(?:v(\d{1,6}(?:\.\d{1,6}){0,3})|(\d{1,6}(?:\.\d{1,6}){1,3}))(?![\w]|\.\d)", re.IGNORECASE
 )
-_WEEKS = (
-    "monday tuesday wednesday thursday friday saturday sunday",
-    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
-)
-_WEEKDAYS = {name: number for week in _WEEKS for number, name in enumerate(week.split())}
+_WEEKDAYS = {name: number for number, day in enumerate(WEEK.split()) for name in day.split(",")}
 _WEEKDAY_SPAN = lazy(
     rf"\b(?:on|am) (?:a )?(?P<start>{_choices(_WEEKDAYS)})s?\b,? [^.;]{{8,80}}? "
     rf"(?P<by>by|bis) (?P<end>{_choices(_WEEKDAYS)})\b",

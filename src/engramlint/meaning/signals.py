@@ -45,8 +45,7 @@ _POLES = {
 }
 # Words of which a claim usually takes one. Each group is one value in both languages.
 _CHOICES = {
-    "weekday": "monday,montag tuesday,dienstag wednesday,mittwoch thursday,donnerstag friday,freitag "
-    "saturday,samstag sunday,sonntag",
+    "weekday": lexicon.WEEK,
     "rate": "hourly,stündlich daily,nightly,täglich weekly,wöchentlich fortnightly monthly,monatlich "
     "quarterly,vierteljährlich yearly,annual,annually,jährlich",
     "number": "two,twice,zwei,zweimal,2 three,drei,3 four,vier,4 five,fünf,5 six,sechs,6 seven,sieben,7 "
@@ -59,7 +58,6 @@ _VALUES = {
     for group in groups.split()
     for word in group.split(",")
 } | {name: ("month", str(number)) for name, number in MONTHS.items() if len(name) > 3}
-_UNTELLING = lexicon.STOP_WORDS | lexicon.AUXILIARIES | lexicon.CONNECTIVES
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|`[^`]+`")
 
 
@@ -87,7 +85,7 @@ def _terms(text: str) -> tuple[str, ...]:
     return tuple(
         word.removesuffix("s")[:_STEM_LENGTH]
         for word in wording.words(text)
-        if word not in _UNTELLING and word not in _VALUES and not word[0].isdigit()
+        if word not in lexicon.UNTELLING and word not in _VALUES and not word[0].isdigit()
     )
 
 

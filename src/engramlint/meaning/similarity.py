@@ -30,7 +30,6 @@ _ACROSS_LANGUAGES = 0.2
 _DENSE_FROM = 1 / 600
 _SUMMING_ERROR = 1.5e-6
 _EXACT_AT_ONCE = 4096
-_UNTELLING = lexicon.STOP_WORDS | lexicon.AUXILIARIES | lexicon.CONNECTIVES
 
 
 def as_matrix(vectors: Sequence[bytes]) -> Vectors:
@@ -44,7 +43,7 @@ def ranges(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
 
 
 def _stems(found: Iterable[str]) -> set[str]:
-    return {word[:_STEM_LENGTH] for word in found if len(word) > 1 and word not in _UNTELLING}
+    return {word[:_STEM_LENGTH] for word in found if len(word) > 1 and word not in lexicon.UNTELLING}
 
 
 def _is_german(found: list[str]) -> bool:
