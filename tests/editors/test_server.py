@@ -49,6 +49,7 @@ class Editor:
         self.client = LanguageClient("test", "1")
         self.buffers, self.versions, self.published = {}, {}, {}
         self.messages, self.shown, self.progress = [], [], []
+        self.shuts_down = True
         self._news = asyncio.Event()
         self._capabilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding] if encoding else None)
@@ -86,12 +87,13 @@ class Editor:
         return self
 
     async def __aexit__(self, *error):
-        await self.client.shutdown_async(None)
+        if self.shuts_down:
+            await self.client.shutdown_async(None)
         self.client.exit(None)
         process = self.client._server
         log = (await process.stderr.read()).decode()
         await self.client.stop()
-        assert (process.returncode, "Traceback" in log) == (0, False), log
+        assert (process.returncode, "Traceback" in log) == (0 if self.shuts_down else 1, False), log
 
     def uri(self, name):
         return (self.root / name).as_uri()
@@ -353,6 +355,16 @@ def models_on(vault):
     # The server never downloads.
     assert vault.write(MODELS_ON | FIRING).run("model", "pull").status == 0
     return vault
+
+
+@pytest.mark.model
+@in_a_loop
+async def test_leaving_while_it_scores_logs_no_error(models_on):
+    async with Editor(models_on) as editor:
+        editor.type("rest.md", REST)
+        await editor.until(lambda: "begin" in editor.progress)
+        editor.shuts_down = False
+    assert editor.progress == ["begin"]
 
 
 @pytest.mark.model

@@ -65,6 +65,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> int:
     handlers: dict[str, Callable[..., Any]] = {
         types.INITIALIZED: _initialized,
         types.SHUTDOWN: _shutdown,
+        types.EXIT: _exit,
         types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: _folders_changed,
         types.WORKSPACE_DID_CHANGE_WATCHED_FILES: _files_changed,
         types.TEXT_DOCUMENT_DID_OPEN: _opened,
@@ -98,6 +99,17 @@ def _shutdown(ls: Server, params: None) -> None:
     ls.was_shut_down = True
     while ls.watches:
         ls.watches.popitem()[1].stop()
+
+
+class _Nowhere:
+    def write(self, data: bytes) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def _exit(ls: Server, params: None) -> None:
+    """Work that is cut short still reports its end, when nobody is left to read that."""
+    ls.protocol.set_writer(_Nowhere())
 
 
 def _folders_changed(ls: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
