@@ -54,10 +54,9 @@ def main() -> int:
     lines = [line for pair in pairs for line in pair]
 
     # Built elsewhere, so that this process's peak is that of scoring.
-    pull = "from engramlint import models; models.pull(['embedder', 'stock'])"
+    pull = "from engramlint import models; models.pull(['embedder', 'stock', 'tuned'])"
     subprocess.run([sys.executable, "-c", pull], check=True)
 
-    started = time.perf_counter()
     embedder = models.load_embedder(download=False)
     judge = models.load_judge("stock", download=False)
     loaded, loaded_cpu = time.perf_counter(), time.process_time()
@@ -70,7 +69,12 @@ def main() -> int:
     alone = [judge.logits([pairs[number]])[0] for number in chosen]
     shuffled = judge.logits([pairs[number] for number in chosen])
     by_batch = max(abs(logits[n] - x) for run in (alone, shuffled) for n, x in zip(chosen, run, strict=True))
-    judge.logits([(" ".join(lines), " ".join(reversed(lines)))] * 4)  # The longest input sets the peak.
+    second = models.load_judge(download=False, second=True)
+    second_started = time.perf_counter(), time.process_time()
+    second.logits(pairs)
+    second_seconds = time.perf_counter() - second_started[0], time.process_time() - second_started[1]
+    for reader in (judge, second):
+        reader.logits([(" ".join(lines), " ".join(reversed(lines)))] * 4)  # The longest input sets the peak.
     peak = peak_megabytes()
 
     reference = reference_probabilities(args.reference_python, pairs)
@@ -81,10 +85,10 @@ def main() -> int:
     print(f"difference from fp32   mean {mean:.4f} (target {MEAN_DIFFERENCE}), worst {max(differences):.3f}")
     print(f"change with the batch  {by_batch:g} (target 0)")
     print(f"peak memory            {peak:.0f} MB (target {PEAK_MB})")
-    print(f"loading both models    {loaded - started:.2f} s")
     for what, count, seconds, cpu in (
         ("lines embedded", len(lines), embedded - loaded, embedded_cpu - loaded_cpu),
         ("pairs scored", len(pairs), scored - embedded, scored_cpu - embedded_cpu),
+        ("by the second reader", len(pairs), *second_seconds),
     ):
         print(f"{what:<22} {count / seconds:.1f} a second, {count / cpu:.1f} a CPU second")
     return int(mean > MEAN_DIFFERENCE or by_batch > 0 or peak > PEAK_MB)

@@ -1,4 +1,4 @@
-"""Compare our forward pass and its gradients with transformers', on the shipped adapter."""
+"""Compare our forward pass and its gradients with transformers', on the first reader's adapter."""
 
 import sys
 from pathlib import Path
@@ -8,17 +8,19 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification
 
 from export import KNOWN
-from model import REPOSITORY, REVISION, Judge
+from model import Design, Judge
+from recipe import Recipe
 
 ADAPTER = Path(__file__).parent.parent / "src/engramlint/models/adapter/adapter.safetensors"
 
 
 def main() -> None:
-    judge = Judge()
+    design = Design(**Recipe("first").model)
+    judge = Judge(design)
     judge.restore(load_file(ADAPTER))
     adapter = judge.adapter
     reference = AutoModelForSequenceClassification.from_pretrained(
-        REPOSITORY, revision=REVISION, dtype=torch.float32
+        design.repository, revision=design.revision, dtype=torch.float32
     )
     weights = reference.requires_grad_(False).state_dict()
     for name in [name.removesuffix(".lora_a") for name in adapter if name.endswith(".lora_a")]:

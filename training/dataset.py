@@ -47,8 +47,11 @@ class Pair:
 
     @property
     def held_out(self) -> bool:
-        digest = hashlib.sha256(self.unit.encode()).digest()
-        return int.from_bytes(digest[:4]) / 2**32 < VALIDATION_SHARE
+        return _draw(self.unit) < VALIDATION_SHARE
+
+    def is_among(self, derived: float = 1.0, german: float = 1.0) -> bool:
+        """Whether it stays when only these shares of the derived pairs and of those with German do."""
+        return _draw(self.key) < (1 if self.is_written else derived) * (1 if self.lang == "en" else german)
 
     def as_row(self) -> dict[str, str]:
         return {
@@ -66,11 +69,14 @@ class Pair:
 Group = tuple[Statement, list[tuple[bool, str, Statement]]]
 
 
+def _draw(text: str) -> float:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4]) / 2**32
+
+
 def load(names: Iterable[str]) -> list[Pair]:
-    """Return the pairs of these files under data/, without duplicates."""
+    """Return the pairs of these files or patterns under data/, without duplicates."""
     pairs: dict[str, Pair] = {}
-    for name in names:
-        path = DATA / name
+    for path in (path for name in names for path in sorted(DATA.glob(name)) or [DATA / name]):
         for pair in _read_rows(path) if path.suffix == ".jsonl" else _read_worlds(path):
             pairs.setdefault(pair.key, pair)
     return list(pairs.values())

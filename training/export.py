@@ -1,20 +1,17 @@
-"""Score the validation pairs, and write the adapter's two files."""
+"""Write a reader's adapter."""
 
 import hashlib
 import json
-from collections.abc import Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 
 import torch
 from safetensors.torch import save
-from torch import Tensor
 
-from dataset import Pair
-from model import EXITS, Judge, Tensors
+from engramlint.files import write_atomically
+from model import Judge, Tensors
 
-BATCH = 12
 NEVER = -99.0
+WEIGHTS = {"first": "adapter.safetensors", "second": "second.safetensors"}
 # Whoever builds a model from the adapter can check it against the logits of these pairs.
 KNOWN = [
     ("Backups: The backup runs every night.", "Operations: We back up only once a week."),
@@ -28,40 +25,37 @@ KNOWN = [
 ]
 
 
-def score(judge: Judge, pairs: Sequence[Pair], pool: Executor) -> tuple[Tensor, Tensor]:
-    """Return each pair's final logit and its exits' logits, computed in 8 bits."""
-    ids = [judge.encode(str(pair.a), str(pair.b)) for pair in pairs]
-    order = torch.tensor([len(row) for row in ids]).argsort(stable=True)
-
-    @torch.no_grad()
-    def run(batch: Tensor) -> Tensor:
-        logits, features = judge([ids[index] for index in batch])
-        return torch.cat([logits[:, None], judge.exits(features)], 1)
-
-    scores = torch.cat(list(pool.map(run, order.split(BATCH))))[order.argsort()]
-    return scores[:, 0], scores[:, 1:]
-
-
 @torch.no_grad()
-def write(folder: Path, judge: Judge, weights: Tensors) -> None:
-    """Write `weights`, which `judge` must hold, with a description that is yet to be calibrated."""
-    blob = save(weights)
+def write(folder: Path, judge: Judge, weights: Tensors, reader: str) -> None:
+    """Put `weights` into `judge` as they will be read back, and write them for calibrate.py to finish."""
+    stored = {name: tensor.half() for name, tensor in weights.items()}
+    if reader == "second":  # Both adapters together must stay under 10 MB.
+        stored |= _in_8_bits({name: tensor for name, tensor in weights.items() if "lora" in name})
+    judge.restore({name: stored[name].float() * stored.get(f"{name}.step", 1) for name in weights})
+    blob = save(stored)
     logits, _ = judge([judge.encode(a, b) for a, b in KNOWN], exact=True)
-    description = {
-        "format": 1,
+    facts = {
         "weights_sha256": hashlib.sha256(blob).hexdigest(),
-        "scale": 1.0,
-        "shift": 0.0,
-        "exits": [{"layers": k, "below": NEVER} for k in EXITS],
         "known": [
             {"a": a, "b": b, "logit": round(logit, 4)}
             for (a, b), logit in zip(KNOWN, logits.tolist(), strict=True)
         ],
     }
-    text = json.dumps(description, indent=2, ensure_ascii=False) + "\n"
-    files = {"adapter.safetensors": blob, "adapter.json": text.encode()}
+    path = folder / "adapter.json"
+    description = json.loads(path.read_bytes()) if path.exists() or reader == "second" else {}
+    if reader == "second":
+        description["second"] = {"above": NEVER, "factors": [0, 1], "bias": 0, **facts}
+    else:
+        exits = [{"layers": depth, "below": NEVER} for depth in judge.design.exits]
+        description |= {"format": 1, "scale": 1.0, "shift": 0.0, "exits": exits, **facts}
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / f"{name}.partial").write_bytes(content)
-    for name in files:
-        (folder / f"{name}.partial").replace(folder / name)
+    write_atomically(folder / WEIGHTS[reader], blob)
+    write_atomically(path, (json.dumps(description, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def _in_8_bits(weights: Tensors) -> Tensors:
+    stored = {}
+    for name, tensor in weights.items():
+        step = tensor.abs().max().clamp_min(1e-12) / 127
+        stored |= {name: (tensor / step).round().to(torch.int8), f"{name}.step": step.view(1)}
+    return stored

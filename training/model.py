@@ -1,7 +1,9 @@
-"""The judge's forward pass: mDeBERTa-v3 with a LoRA adapter, one logit and two early exits."""
+"""A reader's forward pass: DeBERTa-v3 with a LoRA adapter, one logit and any early exits."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -12,12 +14,19 @@ from torch.nn import functional
 
 from linear import Linear
 
-REPOSITORY = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
-REVISION = "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
-LAYERS, WIDTH, HEADS = 12, 768, 12
+
+class Design(NamedTuple):
+    """The `[model]` table of a recipe."""
+
+    repository: str
+    revision: str
+    first_adapted: int
+    rank: int
+    exits: Sequence[int] = ()
+
+
+HEAD_WIDTH, EXIT_WIDTH = 64, 128
 MAX_TOKENS = 128  # Up to this length, a relative position is its own bucket.
-FIRST_ADAPTED, RANK = 2, 24
-EXITS, EXIT_WIDTH = (7, 9), 128
 QUERY, KEY, VALUE = (f"attention.self.{name}_proj" for name in ("query", "key", "value"))
 MIX, UP, DOWN = "attention.output.dense", "intermediate.dense", "output.dense"
 
@@ -29,18 +38,26 @@ def _uniform(rows: int, columns: int) -> Tensor:
 
 
 def _norm(x: Tensor, base: Tensors, name: str) -> Tensor:
-    return functional.layer_norm(x, (WIDTH,), base[f"{name}.weight"], base[f"{name}.bias"], 1e-7)
+    return functional.layer_norm(x, x.shape[-1:], base[f"{name}.weight"], base[f"{name}.bias"], 1e-7)
+
+
+def _depth(base: Tensors) -> int:
+    return sum(name.endswith(f"{UP}.bias") for name in base)
 
 
 class Layer:
-    def __init__(self, index: int, base: Tensors, adapter: Tensors, positions: Tensor) -> None:
+    def __init__(
+        self, index: int, design: Design, base: Tensors, adapter: Tensors, positions: Tensor
+    ) -> None:
         self.prefix = prefix = f"deberta.encoder.layer.{index}"
         self.base, self.positions = base, positions
-        self.last = index == LAYERS - 1
+        self.width = positions.shape[1]
+        self.heads = self.width // HEAD_WIDTH
+        self.last = index == _depth(base) - 1
         self.updates: dict[str, tuple[Tensor, Tensor]] = {}
-        for name in (QUERY, KEY, VALUE, MIX, UP, DOWN) if index >= FIRST_ADAPTED else ():
+        for name in (QUERY, KEY, VALUE, MIX, UP, DOWN) if index >= design.first_adapted else ():
             outputs, inputs = base[f"{prefix}.{name}.weight"].shape
-            self.updates[name] = _uniform(RANK, inputs), torch.zeros(outputs, RANK)
+            self.updates[name] = _uniform(design.rank, inputs), torch.zeros(outputs, design.rank)
             adapter[f"{prefix}.{name}.lora_a"], adapter[f"{prefix}.{name}.lora_b"] = self.updates[name]
         self.projected = {
             name: functional.linear(positions, base[f"{prefix}.{name}.weight"], base[f"{prefix}.{name}.bias"])
@@ -63,23 +80,23 @@ class Layer:
         if name in self.updates:
             a, b = self.updates[name]
             rows = torch.addmm(rows, self.positions[span] @ a.T, b.T)
-        return rows.view(len(rows), HEADS, -1).permute(1, 2, 0)
+        return rows.view(len(rows), self.heads, -1).permute(1, 2, 0)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, padding: Tensor) -> Tensor:
         size, length, _ = key.shape
         query, key, value = (
-            x.unflatten(2, (HEADS, -1)).permute(2, 0, 1, 3).contiguous() for x in (query, key, value)
+            x.unflatten(2, (self.heads, -1)).permute(2, 0, 1, 3).contiguous() for x in (query, key, value)
         )
         distance = torch.arange(query.shape[2])[:, None] - torch.arange(length) + length - 1
-        distance = distance.expand(HEADS, size, -1, -1)
+        distance = distance.expand(self.heads, size, -1, -1)
         to_position = (query.flatten(1, 2) @ self._relative(KEY, length)).unflatten(1, (size, -1))
         from_position = (key.flatten(1, 2) @ self._relative(QUERY, length)).unflatten(1, (size, -1))
         scores = query @ key.mT + to_position.gather(3, distance) + from_position.gather(3, distance.mT).mT
-        weights = torch.add(padding, scores, alpha=1 / math.sqrt(3 * WIDTH / HEADS)).softmax(3)
+        weights = torch.add(padding, scores, alpha=1 / math.sqrt(3 * HEAD_WIDTH)).softmax(3)
         return (weights @ value).permute(1, 2, 0, 3).flatten(2)
 
     def __call__(self, x: Tensor, padding: Tensor, exact: bool) -> Tensor:
-        parts = self.fused(x, exact).split(WIDTH, 2)
+        parts = self.fused(x, exact).split(self.width, 2)
         if self.query:
             x = x[:, :1]
             parts = (self.query(x, exact), *parts)
@@ -92,24 +109,26 @@ class Layer:
 class Judge:
     """`adapter` holds all that is trained, under the names of the shipped file."""
 
-    def __init__(self) -> None:
-        self.tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json", revision=REVISION))
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        fetch = partial(hf_hub_download, design.repository, revision=design.revision)
+        self.tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        stored = load_file(hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION))
+        stored = load_file(fetch("model.safetensors"))
         self.vocabulary = stored.pop("deberta.embeddings.word_embeddings.weight")
         self.base = base = {name: tensor.float() for name, tensor in stored.items()}
         positions = _norm(base["deberta.encoder.rel_embeddings.weight"], base, "deberta.encoder.LayerNorm")
         middle = len(positions) // 2
         positions = positions[middle - MAX_TOKENS + 1 : middle + MAX_TOKENS]
         self.adapter: Tensors = {}
-        self.layers = [Layer(index, base, self.adapter, positions) for index in range(LAYERS)]
+        self.layers = [Layer(index, design, base, self.adapter, positions) for index in range(_depth(base))]
         # Contradiction against entailment and neutral, halved because the stock model is overconfident.
         contrast = torch.tensor([-0.25, -0.25, 0.5])
         self.adapter["head.weight"] = contrast @ base["classifier.weight"]
         self.adapter["head.bias"] = (contrast @ base["classifier.bias"]).view(1) - 1
-        for depth in EXITS:
-            self.adapter[f"exit.{depth}.hidden.weight"] = _uniform(EXIT_WIDTH, 2 * WIDTH)
+        for depth in design.exits:
+            self.adapter[f"exit.{depth}.hidden.weight"] = _uniform(EXIT_WIDTH, 2 * positions.shape[1])
             self.adapter[f"exit.{depth}.hidden.bias"] = torch.zeros(EXIT_WIDTH)
             self.adapter[f"exit.{depth}.out.weight"] = torch.zeros(EXIT_WIDTH)
             self.adapter[f"exit.{depth}.out.bias"] = torch.zeros(1)
@@ -135,7 +154,7 @@ class Judge:
         features = []
         for depth, layer in enumerate(self.layers, 1):
             x = layer(x, padding, exact)
-            if depth in EXITS:
+            if depth in self.design.exits:
                 features.append(torch.cat([x[:, 0], (mean @ x)[:, 0]], 1))
         pooled = functional.linear(x[:, 0], self.base["pooler.dense.weight"], self.base["pooler.dense.bias"])
         return functional.gelu(pooled) @ self.adapter["head.weight"] + self.adapter["head.bias"], features
@@ -143,7 +162,7 @@ class Judge:
     def exits(self, features: Sequence[Tensor]) -> Tensor:
         """Return the logits of the early exits: [pairs, exits]."""
         logits = []
-        for depth, x in zip(EXITS, features, strict=True):
+        for depth, x in zip(self.design.exits, features, strict=True):
             weights, name = self.adapter, f"exit.{depth}"
             x = functional.linear(x, weights[f"{name}.hidden.weight"], weights[f"{name}.hidden.bias"])
             logits.append(functional.gelu(x) @ weights[f"{name}.out.weight"] + weights[f"{name}.out.bias"])

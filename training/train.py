@@ -1,46 +1,37 @@
-"""Train the judge's adapter as recipe.toml says, and write it into the package."""
+"""Train the adapters of the judge's two readers as their recipes say, and write them into the package."""
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 import torch
 
 import dataset
 import export
-import metrics
 import workers
-from model import Judge
-from trainer import Stage, Trainer
-
-HERE = Path(__file__).parent
+from model import Design, Judge
+from recipe import HERE, READERS, Recipe
+from trainer import Trainer
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--recipe", type=Path, default=HERE / "recipe.toml")
+    add("--reader", choices=READERS, help="train only this one (default: both, in turn)")
     add("--checkpoints", type=Path, help="keep a checkpoint per stage here, and resume from the last one")
     add(
         "--out", type=Path, default=HERE.parent / "src/engramlint/models/adapter", help="the adapter's folder"
     )
     add("--no-export", action="store_true", help="stop after training")
     add("--no-calibration", action="store_true", help="write the adapter with its raw logits")
-    add("--scores-out", type=Path, help="write the validation pairs with their logits as JSONL")
-    add("--validation-out", type=Path, help="write the validation pairs as JSONL, and do nothing else")
     return parser.parse_args()
 
 
-def write_rows(path: Path, rows: list[dict]) -> None:
-    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
-
-
-def train(trainer: Trainer, stages: list[Stage], checkpoints: Path) -> None:
+def train(trainer: Trainer, recipe: Recipe, checkpoints: Path) -> None:
+    stages = recipe.stages
     checkpoints.mkdir(parents=True, exist_ok=True)
     paths = [checkpoints / f"{stage.name}.pt" for stage in stages]
     done = max((count for count, path in enumerate(paths, 1) if path.exists()), default=0)
@@ -48,7 +39,7 @@ def train(trainer: Trainer, stages: list[Stage], checkpoints: Path) -> None:
         trainer.resume(paths[done - 1])
     old: dict[str, dataset.Pair] = {}
     for index, stage in enumerate(stages):
-        new = {pair.key: pair for pair in dataset.load(stage.files) if not pair.held_out}
+        new = {pair.key: pair for pair in recipe.pairs(stage)}
         if index >= done:
             if stage.start_from:
                 trainer.blend([checkpoints / f"{name}.pt" for name in stage.start_from])
@@ -60,31 +51,18 @@ def train(trainer: Trainer, stages: list[Stage], checkpoints: Path) -> None:
 def main() -> None:
     arguments = parse_arguments()
     sys.stdout.reconfigure(line_buffering=True)
-    stages = [Stage(**table) for table in tomllib.loads(arguments.recipe.read_text("utf-8"))["stage"]]
-    if len({stage.name for stage in stages}) < len(stages):
-        sys.exit("each stage needs a name of its own")
-    validation = [pair for pair in dataset.load(n for stage in stages for n in stage.files) if pair.held_out]
-    if arguments.validation_out:
-        write_rows(arguments.validation_out, [pair.as_row() for pair in validation])
-        return
-    torch.manual_seed(0)
     with workers.start() as pool, tempfile.TemporaryDirectory() as scratch:
-        judge = Judge()
-        trainer = Trainer(judge, pool)
-        train(trainer, stages, arguments.checkpoints or Path(scratch))
-        if arguments.no_export:
-            return
-        weights = {name: tensor.half() for name, tensor in trainer.result.items()}
-        judge.restore(weights)
-        logits, exits = export.score(judge, validation, pool)
-        print(f"Validation pairs:\n{metrics.table(validation, logits)}")
-        export.write(arguments.out, judge, weights)
-    if not arguments.no_calibration:
+        for reader in [arguments.reader] if arguments.reader else READERS:
+            torch.manual_seed(0)
+            recipe = Recipe(reader)
+            trainer = Trainer(Judge(Design(**recipe.model)), pool)
+            train(trainer, recipe, (arguments.checkpoints or Path(scratch)) / reader)
+            if not arguments.no_export:
+                export.write(arguments.out, trainer.judge, trainer.result, reader)
+    if not (arguments.no_export or arguments.no_calibration):
         os.environ["ENGRAMLINT_ADAPTER_DIR"] = str(arguments.out)
-        subprocess.run([sys.executable, HERE / "calibrate.py"], check=True)
-    if arguments.scores_out:
-        scored = zip(validation, logits.tolist(), exits.tolist(), strict=True)
-        write_rows(arguments.scores_out, [p.as_row() | {"logit": z, "exits": e} for p, z, e in scored])
+        only = ["--reader", "second"] if arguments.reader == "second" else []
+        subprocess.run([sys.executable, HERE / "calibrate.py", *only], check=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -15,7 +14,9 @@ from sklearn.neural_network import MLPClassifier
 
 import dataset
 from engramlint import models
+from engramlint.engine.settings import KEYS
 from engramlint.meaning import lite, wording
+from recipe import Recipe
 
 HIDDEN = 48
 NEIGHBOURS = 4
@@ -24,7 +25,7 @@ WORD_SCALE = 0.3  # Smaller than the other features, so that words are regulariz
 # The cut needs more pairs than the judge's validation set has.
 HELD_OUT_SHARE = 0.25
 PRECISION = 0.8
-THRESHOLD = 0.95
+THRESHOLD = KEYS["evolve.threshold"].default
 
 
 def mere_neighbours(pairs: list[dataset.Pair], vectors: dict[str, np.ndarray]) -> Iterator[dataset.Pair]:
@@ -87,7 +88,7 @@ def lowest_precise_cut(logits: np.ndarray, labels: np.ndarray) -> float:
 
 
 def main() -> None:
-    pairs = dataset.load(sorted(os.listdir(dataset.DATA)))
+    pairs = dataset.load(sorted(name for stage in Recipe("first").stages for name in stage.files))
     texts = list(dict.fromkeys(str(side) for pair in pairs for side in (pair.a, pair.b)))
     vectors = dict(zip(texts, models.load_embedder(download=True).embed(texts), strict=True))
     pairs += list(mere_neighbours(pairs, vectors))

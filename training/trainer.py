@@ -14,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 import metrics
 from dataset import Pair
 from model import Judge, Tensors
+from recipe import Stage
 
 PART, PARTS = 10, 2  # A step is PARTS batches of PART pairs, side by side.
 SORTED_STEPS = 30  # This many steps' pairs are sorted by length together.
@@ -24,21 +25,6 @@ SURE_ERROR, LEAST_CHANCE = 0.15, 0.1
 UNTITLED_SHARE = 0.1
 NEED_TITLES = {"different_subject", "different_scope", "different_events", "neighbour", "sibling", "stray"}
 RATE_FACTORS = {"lora_a": 0.3, "lora_b": 1.0, "head": 0.3, "exit": 1.0}
-
-
-@dataclass(frozen=True)
-class Stage:
-    """One table of recipe.toml, which describes the fields."""
-
-    name: str
-    learning_rate: Sequence[float]
-    files: Sequence[str] = ()
-    epochs: int = 1
-    replay_hard: int = 0
-    replay_random: int = 0
-    average: float = 0.0
-    start_from: Sequence[str] = ()
-    new_repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -84,6 +70,8 @@ class Trainer:
         rng = random.Random(stage.name)
         old = sorted(rng.sample(old, len(old)), key=lambda pair: -self.errors.get(pair.key, 1.0))
         hard, rest = old[: stage.replay_hard], old[stage.replay_hard :]
+        if stage.new_at_most is not None:
+            new = rng.sample(new, stage.new_at_most)
         pairs = new * stage.new_repeats + hard + rng.sample(rest, min(stage.replay_random, len(rest)))
         steps = [step for _ in range(stage.epochs) for step in self._epoch(pairs, rng)]
         first, last = stage.learning_rate
@@ -144,6 +132,7 @@ class Trainer:
         kept = torch.tensor([example.draw for example in part]) < chance
         loss = cross_entropy(logits, labels, kept / chance, reduction="sum")
         # The exits learn from every pair, but only the kept ones pull on the layers below.
-        exits = self.judge.exits([x.detach().lerp(x, EXIT_WEIGHT * kept[:, None]) for x in features])
-        loss += cross_entropy(exits, ((labels + scores) / 2)[:, None].expand_as(exits), reduction="sum")
+        if features:
+            exits = self.judge.exits([x.detach().lerp(x, EXIT_WEIGHT * kept[:, None]) for x in features])
+            loss += cross_entropy(exits, ((labels + scores) / 2)[:, None].expand_as(exits), reduction="sum")
         return logits.detach(), torch.autograd.grad(loss / (PART * PARTS), self.parameters)

@@ -20,6 +20,7 @@ from engramlint.meaning.gates import EngramGate
 from engramlint.meaning.pipeline import comparable_engrams, compare, judge_input, open_scorer
 from engramlint.meaning.similarity import Vectors, as_matrix
 from engramlint.meaning.statements import Statement
+from engramlint.meaning.verdicts import Question
 
 SAMPLED_ROWS = 2000
 
@@ -53,8 +54,8 @@ def sample_candidates(root: str, count: int) -> dict:
     }
 
 
-def _pairs(file: str, form: str) -> list[tuple[str, str]]:
-    return [tuple(pair[form]) for pair in json.loads(Path(file).read_bytes())]
+def _pairs(file: str, form: str) -> list[Question]:
+    return [Question(*pair[form]) for pair in json.loads(Path(file).read_bytes())]
 
 
 def our_judge(file: str, root: str) -> dict:
@@ -62,7 +63,7 @@ def our_judge(file: str, root: str) -> dict:
     run = _run(root)
     run.request, threshold = replace(run.request, use_cache=False), run.settings["evolve.threshold"]
     with open_scorer(run) as scorer:
-        scorer.score([("Loading.", "Warming up.")], threshold)
+        scorer.score([Question("The door is open.", "The door is shut.")], threshold)  # Loads both readers.
         seconds = _seconds(scorer.score, _pairs(file, "texts"), threshold)
     if scorer.failure:
         raise scorer.failure
@@ -72,7 +73,7 @@ def our_judge(file: str, root: str) -> dict:
 def published_judge(file: str) -> dict:
     judge = PublishedJudge()
     judge.decide([("Loading.", "Warming up.")])
-    return {form: _seconds(judge.decide, _pairs(file, form)) for form in ("texts", "bare")}
+    return {form: _seconds(judge.decide, [q.pair for q in _pairs(file, form)]) for form in ("texts", "bare")}
 
 
 def published_scan(root: str, sample: int | None) -> dict:

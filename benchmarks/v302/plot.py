@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
+from engramlint.engine.settings import KEYS
+
 from .product import CURVE_FROM, Scores
 from .tally import tally
 from .trials import Case
@@ -10,7 +12,7 @@ from .trials import Case
 _LEFT, _TOP, _WIDTH, _HEIGHT = 60, 20, 460, 300
 _LEGEND = _LEFT + _WIDTH + 16
 _COLOURS = ("#0b6bcb", "#c2410c", "#15803d", "#7e22ce")
-DEFAULT_THRESHOLD = 0.95
+DEFAULT_THRESHOLD = KEYS["evolve.threshold"].default
 
 
 def _point(cases: Sequence[Case], scores: Scores, threshold: float) -> tuple[float, float]:

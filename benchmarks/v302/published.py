@@ -11,6 +11,7 @@ from engramlint.meaning.pipeline import comparable_engrams, open_scorer
 from engramlint.meaning.similarity import Vectors, as_matrix
 from engramlint.meaning.statements import Statement, statements_of
 from engramlint.meaning.twins import lead_text
+from engramlint.meaning.verdicts import Question
 
 from .product import CURVE_FROM, Scores
 
@@ -62,8 +63,8 @@ def scores(run: Run) -> Scores:
         pairs = [
             pair for engrams in comparable_engrams(run).values() for pair in candidates(run, engrams, embed)
         ]
-        judged = scorer.score([(a.text, b.text) for a, b in pairs], CURVE_FROM)
+        judged = scorer.score([Question(a.text, b.text) for a, b in pairs], CURVE_FROM)
     for a, b in pairs:
         paths = frozenset((a.engram.path, b.engram.path))
-        best[paths] = max(best.get(paths, 0), judged[a.text, b.text])
+        best[paths] = max(best.get(paths, 0), judged[Question(a.text, b.text)])
     return best

@@ -40,10 +40,11 @@ class NeverJudge:
 def judge(monkeypatch):
     """V302 on, with stand-ins for testing the logic around the models."""
     fake = NeverJudge()
+    fake.second = NeverJudge()
 
-    def load(*_, **__):
+    def load(*_, second=False, **__):
         fake.loads += 1
-        return fake
+        return fake.second if second else fake
 
     monkeypatch.setenv("ENGRAMLINT_EVOLVE_CONTRADICTIONS", "full")
     monkeypatch.setattr(models, "load_judge", load)

@@ -160,3 +160,19 @@ def test_one_new_line_reads_one_note_and_few_pairs(vault, judge, monkeypatch):
 
 def spy(function, calls):
     return lambda *arguments: calls.append(arguments) or function(*arguments)
+
+
+@pytest.mark.parametrize(("stands_alone", "expected"), [(False, 3), (True, 5)])
+def test_a_line_that_stands_alone_has_more_neighbours_if_they_are_far_ahead(stands_alone, expected):
+    cosines = np.array([1, *np.linspace(0.97, 0.96, 6), *np.linspace(0.8, 0.79, 12)])
+    vectors = np.diag(np.sqrt(1 - cosines**2))
+    vectors[:, 0] = cosines
+    lines = [Statement(Note(), word, word, "The", 1, 1, 1, 1, stands_alone) for word in WORDS[: len(cosines)]]
+
+    def chosen(vectors):
+        search = Search(lines, vectors.astype(np.float32), OPEN_GATE)
+        return len(search.pairs(search.links(np.array([0]))))
+
+    assert chosen(vectors) == expected
+    vectors[7:, 0] = 0.95
+    assert chosen(vectors) == 3

@@ -69,6 +69,14 @@ def test_domains_and_lines_of_one_engram_are_not_compared(vault, judge):
     assert v302(vault) == []
 
 
+def test_the_second_reader_can_overrule_the_first_and_is_asked_only_once(vault, judge):
+    asked = []
+    judge.second.logits = lambda pairs: asked.extend(pairs) or [-20.0] * len(pairs)
+    vault.write({"glaze.md": note("Kiln glaze", "The kiln is glazed on Sundays")})
+    assert v302(pair(vault)) == v302(vault, "days.md") == []
+    assert (len(judge.read), len(asked)) == (3, 1)
+
+
 def test_both_orders_must_pass(vault, judge, monkeypatch):
     monkeypatch.setattr(judge, "logits", lambda pairs: [20.0 if "never" in b else -20.0 for _, b in pairs])
     assert v302(pair(vault)) == []
@@ -180,8 +188,9 @@ def test_tensions_lists_lines_that_are_no_finding_too(vault, judge):
 
 @pytest.mark.parametrize(("one_states_claims", "is_found"), [(True, True), (False, False)])
 def test_two_sentences_from_longer_prose_need_more_evidence(vault, judge, one_states_claims, is_found):
-    scale, shift = models.calibration()
-    judge.logits = lambda pairs: [(3.2 - shift) / scale if "kiln" in a + b else -20 for a, b in pairs]
+    (scale, shift), blend = models.calibration(), models.blend()
+    logit = (3.2 - shift) / scale - blend.bias
+    judge.logits = judge.second.logits = lambda pairs: [logit if "kiln" in a + b else -20 for a, b in pairs]
     filler = "".join(f"Shelf {number}\n\n" for number in range(5))
     vault.write({"a.md": note("Days", FIRED) if one_states_claims else f"# Days\n\n{filler}{FIRED}.\n"})
     vault.write({"b.md": f"# Rest\n\n{filler}{NEVER}\n"})

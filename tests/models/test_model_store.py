@@ -80,7 +80,41 @@ def test_what_an_adapter_change_invalidates(
     assert (models.judge_id("tuned") == before, models.is_built("tuned")) == (same_scores, same_build)
 
 
-@pytest.mark.parametrize("change", [{"format": 2}, {"scale": None}, {"exits": [{"layers": 12, "below": 0}]}])
+def test_a_new_second_reader_keeps_the_first_ones_scores(tmp_path, monkeypatch):
+    def ids(**changes):
+        second = {"weights_sha256": "b", "above": -1, "factors": [0.5, 0.5], "bias": 0, "known": []}
+        describe_adapter(tmp_path, second=second | changes)
+        return models.reader_ids()
+
+    monkeypatch.setenv("ENGRAMLINT_ADAPTER_DIR", str(tmp_path))
+    describe_adapter(tmp_path)
+    alone = models.judge_id()
+    assert models.blend() is None
+    first, second = ids()
+    assert first == alone != second
+    assert ids(bias=1, above=0) == (first, second)
+    assert [new == old for new, old in zip(ids(weights_sha256="c"), (first, second), strict=True)] == [
+        True,
+        False,
+    ]
+
+
+def test_files_in_a_subfolder_are_verified_and_counted():
+    def nested(folder):
+        (folder / "second").mkdir()
+        return small(folder / "second")
+
+    store.install(folder := catalog.folder_of("stock"), nested, print)
+    assert models.disk_used() == 10 + (folder / store.MANIFEST).stat().st_size
+    (folder / "second/weights").write_bytes(b"01234")
+    with pytest.raises(ModelError, match="truncated"):
+        store.verify(folder)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"second": {"above": 0}}, {"format": 2}, {"scale": None}, {"exits": [{"layers": 12, "below": 0}]}],
+)
 def test_bad_adapter(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, change: dict[str, object]) -> None:
     monkeypatch.setenv("ENGRAMLINT_ADAPTER_DIR", str(tmp_path))
     describe_adapter(tmp_path, **change)

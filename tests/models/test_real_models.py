@@ -90,9 +90,10 @@ def test_the_graphs_are_valid_onnx(embedder: models.Embedder, stock: models.Judg
         checker.check_model(path)
 
 
-def test_the_tuned_judge_gives_its_known_scores() -> None:
-    known = read_adapter().known[:8]
-    judge = models.load_judge("tuned", download=True)
+@pytest.mark.parametrize("second", [False, True])
+def test_the_tuned_judge_gives_its_known_scores(second: bool) -> None:
+    known = (read_adapter().second if second else read_adapter()).known
+    judge = models.load_judge("tuned", download=True, second=second)
     logits = judge.logits([(item.a, item.b) for item in known], early_exit=False)
     assert scores_agree(logits, [item.logit for item in known])
     assert models.precision("tuned") == "int8", models.device()

@@ -36,7 +36,8 @@ def test_the_wheel_holds_the_package_and_the_rules_and_nothing_else(unpacked):
     shipped = files(unpacked / "engramlint")
     assert shipped == files(PACKAGE) | {f"rules/{name}" for name in files(PROJECT / "rules")}
     assert {
-        *("models/adapter/adapter.json", "models/adapter/adapter.safetensors", "meaning/lite.json"),
+        *("models/adapter/adapter.json", "models/adapter/adapter.safetensors"),
+        *("models/adapter/second.safetensors", "meaning/lite.json"),
         *("editors/engramlint.vim", "editors/github-matcher.json", "editors/vscode-tasks.json"),
         *("rules/V302/README.md", "rules/V302/fail/.engramlint.yaml", "derive/relations.yaml", "py.typed"),
     } <= shipped

@@ -32,11 +32,11 @@ class Judge(NeverJudge):
 
 
 def loader(model):
-    def load(*_, **__):
+    def load(*_, second=False, **__):
         log("load")
         if (FOLDER / "broken").exists():
             raise models.ModelError("out of memory; free some")
-        return model()
+        return NeverJudge() if second else model()
 
     return load
 

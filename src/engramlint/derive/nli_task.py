@@ -37,7 +37,7 @@ class NliTask(Task):
 
     def run(self, context: TaskContext) -> Mapping[str, Any]:
         pairs = self._pairs(context)
-        inputs = [judge_input(*pair.lines) for pair in pairs]
+        inputs = [judge_input(*pair.lines).pair for pair in pairs]
         forward = self._probabilities(context, inputs)
         passing = [index for index, p in enumerate(forward) if p >= self.options["threshold"]]
         backward = self._probabilities(context, [(inputs[index][1], inputs[index][0]) for index in passing])

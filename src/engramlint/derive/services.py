@@ -12,8 +12,9 @@ from engramlint.llm.client import Attempt, Client
 from engramlint.llm.json_values import Schema
 from engramlint.llm.prompts import Messages, messages_for
 from engramlint.meaning.pipeline import open_scorer
-from engramlint.meaning.scorer import Scorer, TextPair
+from engramlint.meaning.scorer import Scorer
 from engramlint.meaning.statements import Statement
+from engramlint.meaning.verdicts import Question, TextPair
 from engramlint.scores.places import place
 
 if TYPE_CHECKING:
@@ -60,9 +61,10 @@ class Services(ExitStack):
 
     def contradiction(self, pairs: Sequence[TextPair]) -> list[float]:
         """The NLI judge's probability for each pair, read in the given order."""
-        scores = self._scorer.score(list(dict.fromkeys(pairs)), _ONE_ORDER) if pairs else {}
-        self._expect(all(pair in scores for pair in pairs))
-        return [scores[pair] for pair in pairs]
+        questions = [Question(*pair) for pair in pairs]
+        scores = self._scorer.score(list(dict.fromkeys(questions)), _ONE_ORDER) if pairs else {}
+        self._expect(all(question in scores for question in questions))
+        return [scores[question] for question in questions]
 
     def _expect(self, is_complete: bool) -> None:
         if not is_complete:

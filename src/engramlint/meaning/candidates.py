@@ -31,6 +31,10 @@ _FLOOR = (0.75, 0.87)
 _LEAD = (0.0, 0.035)
 _CROWD = slice(6, 16)
 _STANDS_OUT_ANYHOW = 1.03
+# A line that stands alone is likelier to clash, so it needs less of a lead, and may have more neighbours if
+# they are this far ahead of the crowd.
+_LEAD_SHARE_OF_A_CLAIM = 0.5
+_FAR_AHEAD, _MOST_NEIGHBOURS = 0.03, 5
 
 EXACT_UP_TO = 20_000
 """In a domain with more statements, each is compared only with those that an index suggests."""
@@ -59,10 +63,12 @@ def find_candidates(
     )
 
 
-def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int]) -> list[int]:
+def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int], far_ahead: int) -> list[int]:
     """The nearest few, with no engram or family of near-copies taking every place."""
     chosen: list[int] = []
-    for index in shortlist:
+    for place, index in enumerate(shortlist):
+        if len(chosen) >= (_MOST_NEIGHBOURS if place < far_ahead else NEIGHBOURS):
+            break
         other = statements[index]
         if other.reading == statements[row].reading:
             continue
@@ -70,8 +76,6 @@ def _diverse(statements: Sequence[Statement], row: int, shortlist: list[int]) ->
         copies = sum(overlap(other.words, earlier.words) >= _NEAR_COPY for earlier in taken)
         if copies < _PER_FAMILY and sum(earlier.engram is other.engram for earlier in taken) < _PER_FAMILY:
             chosen.append(index)
-            if len(chosen) == NEIGHBOURS:
-                break
     return chosen
 
 
@@ -148,17 +152,23 @@ class Search:
     def pairs(self, links: Links) -> dict[tuple[int, int], int]:
         """Each row with the few neighbours that stand out, and the rank of that pair."""
         rows, columns, steps = links
+        place = places(rows)
+        in_crowd = (place >= _CROWD.start) & (place < _CROWD.stop)
+        sizes = np.bincount(rows[in_crowd], minlength=len(self._all))
+        crowd = np.bincount(rows[in_crowd], steps[in_crowd], len(self._all)) / np.maximum(sizes, 1)
+        stands_alone = np.array([statement.stands_alone for statement in self._statements])
         bars = np.full(len(self._all), self._floor * STEPS)
         if self._lead:
-            place = places(rows)
-            crowd = (place >= _CROWD.start) & (place < _CROWD.stop)
-            sizes = np.bincount(rows[crowd], minlength=len(bars))
-            means = np.bincount(rows[crowd], steps[crowd], len(bars)) / np.maximum(sizes, 1)
-            bars = np.maximum(bars, np.minimum(means + self._lead * STEPS, _STANDS_OUT_ANYHOW * STEPS))
+            leads = np.where(stands_alone, _LEAD_SHARE_OF_A_CLAIM, 1) * self._lead * STEPS
+            bars = np.maximum(bars, np.minimum(crowd + leads, _STANDS_OUT_ANYHOW * STEPS))
         stands_out = steps >= bars[rows].round(3)
+        is_far_ahead = (
+            stands_out & stands_alone[rows] & (steps >= (crowd[rows] + _FAR_AHEAD * STEPS).round(3))
+        )
+        far_ahead = np.bincount(rows[is_far_ahead], minlength=len(self._all))
         ranks: dict[tuple[int, int], int] = {}
         for row, shortlist in grouped(rows[stands_out], columns[stands_out]):
-            for rank, other in enumerate(_diverse(self._statements, row, shortlist.tolist())):
+            for rank, other in enumerate(_diverse(self._statements, row, shortlist.tolist(), far_ahead[row])):
                 key = (min(row, other), max(row, other))
                 ranks[key] = min(rank, ranks.get(key, rank))
         return ranks

@@ -28,7 +28,7 @@ class Clashes:
         self.sees_everything = not run.paths and run.request.known_lines is None
         setup = (
             scorer.model_ids,
-            scorer.calibration,
+            scorer.verdicts.setup,
             self._threshold,
             self._mode,
             run.settings["evolve.contradictions"],

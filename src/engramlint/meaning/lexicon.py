@@ -25,6 +25,7 @@ NO_CLAIMS_BELOW = any_of(
     "related, relations?, relationships, see also, references?, cross-references, further reading, "
     "citations, table of contents, navigation, evidence, changelog, change log, history, timeline, "
     "next steps?, action items?, follow-?ups?, future \\w+, roadmap, backlog, checklist, ideas, "
+    "contributing factors, (?:five|5) whys, myths?, misconceptions?, "
     "anti-?patterns?, symptoms?, root causes?, what (?:happened|went \\w+), incidents?, post-?mortem, "
     "decision drivers, problem statement, test results, success (?:criteria|metrics), acceptance criteria, "
     "(?:files?|code) (?:changed|modified|created|reviewed), session \\d+, (?:pr|issue) #?\\d+, "
@@ -61,7 +62,7 @@ RECORD_TITLE = any_of(
     "change ?log, release notes, retro(?:spective)?, post-?mortem, session \\d+, (?:pr|issue) ?#?\\d+, "
     "status (?:report|update), progress (?:report|log), (?:work|build|debate) log, completed \\w+, "
     "(?:review|qa|audit|research) (?:findings|report|summary), to-?do(?: list)?, backlog, inbox, "
-    "code of conduct, protokoll, tagebuch"
+    "root cause analysis, incident report, code of conduct, protokoll, tagebuch"
 )
 NOT_CLAIMS = word_set(
     "todo to-do task question idea proposal option alternative hypothesis rejected deferred out-of-scope "

@@ -34,10 +34,12 @@ class Evidence(NamedTuple):
 def evidence(pair: Pair) -> Evidence:
     lines = signals.read_line(*pair.first), signals.read_line(*pair.second)
     ours, theirs = set(wording.words(pair.first[1])), set(wording.words(pair.second[1]))
+    clashes = signals.clashes(*lines).values()
+    # Rounded, so that a score does not hang on how the product was summed.
+    nearness = (round(pair.cosine, 3) - _USUAL_COSINE) * _COSINE_GAIN
     return Evidence(
-        any(signals.clashes(*lines).values()),
-        # Rounded, so that a score does not hang on how the product was summed.
-        [*signals.features(*lines), (round(pair.cosine, 3) - _USUAL_COSINE) * _COSINE_GAIN],
+        any(clashes),
+        [*map(float, clashes), *signals.features(*lines), nearness],
         sorted((ours ^ theirs) | {f"={word}" for word in ours & theirs}),
     )
 

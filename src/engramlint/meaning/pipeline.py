@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engramlint.archive.engram import Domain, Engram
 from engramlint.engine.context import Run
-from engramlint.meaning import gates, quantities
+from engramlint.meaning import gates, prior, quantities
 from engramlint.meaning.carryover import Carryover
-from engramlint.meaning.prior import weighed
-from engramlint.meaning.scorer import Scorer, TextPair
+from engramlint.meaning.scorer import Scorer
 from engramlint.meaning.statements import Statement, statements_of
 from engramlint.meaning.urgency import Urgency
+from engramlint.meaning.verdicts import Question
 from engramlint.scores import open_store
 
 if TYPE_CHECKING:
@@ -70,11 +70,11 @@ def open_scorer(run: Run, judge: str = "") -> Iterator[Scorer]:
         yield Scorer(store, judge or run.settings["evolve.judge"], run.request, run.started, run.note)
 
 
-def judge_input(first: Statement, second: Statement) -> TextPair:
+def judge_input(first: Statement, second: Statement) -> Question:
     """In an order that depends on the texts alone, so that a score survives a rename."""
     first, second = sorted((first, second), key=lambda statement: statement.in_context)
     one, other = quantities.harmonise(first.reading, second.reading)
-    return f"{first.context}: {one}", f"{second.context}: {other}"
+    return Question(f"{first.context}: {one}", f"{second.context}: {other}", prior.doubt(first, second))
 
 
 def compare(
@@ -148,11 +148,12 @@ class _Work:
                 passed.append(candidate)
         scores = self._lite_scores(passed) if self._is_lite else self._nli_scores(passed, may_run_models)
         for candidate, score in zip(passed, scores, strict=True):
-            first, second, similarity, _ = candidate
             if score is None:
                 comparison.unscored.append(candidate)
             else:
-                comparison.judged.append(Judged(first, second, similarity, weighed(score, first, second)))
+                comparison.judged.append(
+                    Judged(candidate.first, candidate.second, candidate.similarity, score)
+                )
 
     def _nli_scores(self, candidates: list["Candidate"], may_run_models: bool) -> Sequence[float | None]:
         pairs = {candidate: judge_input(candidate.first, candidate.second) for candidate in candidates}
@@ -167,12 +168,13 @@ class _Work:
         from engramlint.meaning import lite
 
         self._scorer.pairs_scored += len(candidates)
-        return lite.probabilities(
+        scores = lite.probabilities(
             [
                 lite.Pair((first.context, first.reading), (second.context, second.reading), cosine)
                 for first, second, cosine, _ in candidates
             ]
         )
+        return [prior.weighed(p, one.first, one.second) for p, one in zip(scores, candidates, strict=True)]
 
     def _candidates(self, embedded: list[Statement], vectors: dict[str, bytes]) -> list["Candidate"]:
         if len(embedded) < 2:

@@ -1,18 +1,16 @@
 """How much a score counts, given where its lines come from."""
 
-from engramlint.archive.engram import Engram
-from engramlint.meaning.prose import is_short_note
+import math
+
 from engramlint.meaning.statements import Statement
 
 _ODDS_AGAINST_PROSE = 2.5
 
 
+def doubt(first: Statement, second: Statement) -> float:
+    """In log-odds. Two sentences picked out of longer prose often lean on what surrounds them."""
+    return 0 if first.stands_alone or second.stands_alone else math.log(_ODDS_AGAINST_PROSE)
+
+
 def weighed(probability: float, first: Statement, second: Statement) -> float:
-    """Two sentences picked out of longer prose need more evidence: they often lean on what surrounds them."""
-    if _states_claims(first.engram) or _states_claims(second.engram):
-        return probability
-    return probability / (probability + (1 - probability) * _ODDS_AGAINST_PROSE)
-
-
-def _states_claims(engram: Engram) -> bool:
-    return bool(engram.observations) or is_short_note(engram)
+    return probability / (probability + (1 - probability) * math.exp(doubt(first, second)))

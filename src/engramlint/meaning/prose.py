@@ -16,6 +16,7 @@ from engramlint.regex import lazy
 
 # A note this short says one thing, however it is worded.
 _SHORT_NOTE_BLOCKS = 4
+_BRIEF_CHARACTERS = 800
 _KEPT_WHOLE = 160
 _MERGED_AT_MOST = 260
 _LABEL = lazy(r"(?:\*\*|__)([^*_]{1,50}?)(?::(?:\*\*|__)|(?:\*\*|__):)\s*|([A-ZÄÖÜ][\w ]{1,24}):(?:\s+|$)")
@@ -36,6 +37,10 @@ class Passage(NamedTuple):
 
 def is_short_note(engram: Engram) -> bool:
     return len(engram.blocks) <= _SHORT_NOTE_BLOCKS
+
+
+def is_brief(engram: Engram) -> bool:
+    return is_short_note(engram) and sum(len(block.text) for block in engram.blocks) <= _BRIEF_CHARACTERS
 
 
 def passages(engram: Engram) -> Iterator[Passage]:

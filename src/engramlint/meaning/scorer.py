@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from engramlint import models
 from engramlint.engine.context import Request
+from engramlint.meaning.verdicts import Question, TextPair, Verdicts
 from engramlint.scores import Store
 
 _TEXTS_PER_BATCH = 256
@@ -19,7 +20,6 @@ _PAIRS_PER_BATCH = 64
 _BUDGETED_SHARE = 8
 _LOGIT = struct.Struct("<f")
 
-TextPair = tuple[str, str]
 _Model = TypeVar("_Model")
 
 
@@ -33,8 +33,9 @@ class Scorer:
         self._judge_name = judge
         self._request = request
         self._deadline = math.inf if request.budget is None else started + request.budget
-        self.model_ids = self._embedder_id, self._judge_id = models.embedder_id(), models.judge_id(judge)
-        self.calibration = models.calibration(judge)
+        self._embedder_id, self._reader_ids = models.embedder_id(), models.reader_ids(judge)
+        self.model_ids = self._embedder_id, *self._reader_ids
+        self.verdicts = Verdicts(judge)
         self.pairs_scored = 0
         self.failure: models.ModelError | None = None
         """Why a model could not run. What is stored is still used."""
@@ -50,6 +51,10 @@ class Scorer:
     @cached_property
     def _judge(self) -> models.Judge:
         return self._load(self._judge_name, partial(models.load_judge, self._judge_name))
+
+    @cached_property
+    def _second_reader(self) -> models.Judge:
+        return self._load(self._judge_name, partial(models.load_judge, self._judge_name, second=True))
 
     @property
     def _has_time_to_download(self) -> bool:
@@ -93,54 +98,44 @@ class Scorer:
         self._report(f"embedding {noun}", len(texts), len(texts))
         return vectors
 
-    def stored_scores(self, pairs: Sequence[TextPair], threshold: float) -> dict[TextPair, float]:
-        """The lower probability of the two orders; the first alone where that already fails."""
-        forward = self._stored_probabilities(pairs)
-        backward = self._stored_probabilities([(b, a) for (a, b), p in forward.items() if p >= threshold])
-        return {
-            (a, b): p if p < threshold else min(p, backward[b, a])
-            for (a, b), p in forward.items()
-            if p < threshold or (b, a) in backward
-        }
+    def stored_scores(self, questions: Sequence[Question], threshold: float) -> dict[Question, float]:
+        return self.verdicts.of(questions, threshold, self._stored_logits)
 
-    def score(self, pairs: Sequence[TextPair], threshold: float) -> dict[TextPair, float]:
+    def score(self, questions: Sequence[Question], threshold: float) -> dict[Question, float]:
         """As `stored_scores`, reading pairs in order until the time is spent."""
-        scores: dict[TextPair, float] = {}
+        scores: dict[Question, float] = {}
         size = self._batch_size(_PAIRS_PER_BATCH)
-        for start in range(0, len(pairs), size):
+        for start in range(0, len(questions), size):
             # A change's likeliest pairs are read even if embedding took all the time.
             is_owed = self._request.known_lines is not None and not (self.pairs_scored or self._is_stopped)
             if not (self.seconds_left or is_owed):
                 break
-            batch = pairs[start : start + size]
+            batch = questions[start : start + size]
             try:
-                forward = self._probabilities(batch)
-                backward = self._probabilities([(b, a) for (a, b), p in forward.items() if p >= threshold])
+                scores |= self.verdicts.of(batch, threshold, self._logits)
             except models.ModelError as error:
                 self._stop(error)
                 break
-            scores |= {(a, b): min(p, backward.get((b, a), p)) for (a, b), p in forward.items()}
             self.pairs_scored += len(batch)
-            self._report("scoring pairs", len(scores), len(pairs))
-        self._report("scoring pairs", len(pairs), len(pairs))
+            self._report("scoring pairs", len(scores), len(questions))
+        self._report("scoring pairs", len(questions), len(questions))
         return scores
 
-    def _stored_probabilities(self, pairs: Sequence[TextPair]) -> dict[TextPair, float]:
-        by_key = {_key(self._judge_id, *pair): pair for pair in pairs}
-        stored = self.store.get(list(by_key))
-        return {by_key[key]: self._probability(value) for key, value in stored.items()}
+    def _pair_key(self, pair: TextPair, second: bool) -> bytes:
+        return _key(self._reader_ids[second], *pair)
 
-    def _probabilities(self, pairs: Sequence[TextPair]) -> dict[TextPair, float]:
-        known = self._stored_probabilities(pairs)
-        if missing := [pair for pair in pairs if pair not in known]:
-            logits = dict(zip(missing, map(_LOGIT.pack, self._judge.logits(missing)), strict=True))
-            self.store.put({_key(self._judge_id, *pair): logit for pair, logit in logits.items()})
-            known |= {pair: self._probability(logit) for pair, logit in logits.items()}
+    def _stored_logits(self, pairs: Sequence[TextPair], second: bool) -> dict[TextPair, float]:
+        by_key = {self._pair_key(pair, second): pair for pair in pairs}
+        return {by_key[key]: _LOGIT.unpack(value)[0] for key, value in self.store.get(list(by_key)).items()}
+
+    def _logits(self, pairs: Sequence[TextPair], second: bool) -> dict[TextPair, float]:
+        known = self._stored_logits(pairs, second)
+        if missing := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
+            reader = self._second_reader if second else self._judge
+            packed = dict(zip(missing, map(_LOGIT.pack, reader.logits(missing)), strict=True))
+            self.store.put({self._pair_key(pair, second): logit for pair, logit in packed.items()})
+            known |= {pair: _LOGIT.unpack(logit)[0] for pair, logit in packed.items()}
         return known
-
-    def _probability(self, packed_logit: bytes) -> float:
-        scale, shift = self.calibration
-        return 0.5 + 0.5 * math.tanh((scale * _LOGIT.unpack(packed_logit)[0] + shift) / 2)
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[str]]:
         """Also by length, as one engram's opening costs as much as twenty lines."""

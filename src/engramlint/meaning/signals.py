@@ -130,10 +130,9 @@ def clashes(first: Line, second: Line) -> dict[str, bool]:
 
 
 def features(first: Line, second: Line) -> list[float]:
-    """The clashes, and how far the lines speak of one thing. The order of the two does not matter."""
+    """How far the lines speak of one thing. The order of the two does not matter."""
     sides = _one_way(first, second), _one_way(second, first)
     return [
-        *map(float, clashes(first, second).values()),
         float(bool(first.values & second.values)),
         float(bool(first.poles & second.poles)),
         wording.overlap(frozenset(first.terms), frozenset(second.terms)),

@@ -29,6 +29,8 @@ class Statement:
     column: int
     end_line: int
     end_column: int
+    stands_alone: bool = False
+    """An observation, or a line of a brief note: written as a claim, and not picked out of longer prose."""
 
     @cached_property
     def hash(self) -> str:
@@ -66,14 +68,19 @@ def _read(engram: Engram, mode: str) -> list[Statement]:
 
 
 def _statements(
-    engram: Engram, text: str, headings: tuple[str, ...], place: tuple[int, int, int, int], aside: str = ""
+    engram: Engram,
+    text: str,
+    headings: tuple[str, ...],
+    place: tuple[int, int, int, int],
+    observation: Observation | None = None,
 ) -> Iterator[Statement]:
     if not engram.profile.strict and not text.isascii():
         text = unicodedata.normalize("NFC", text)
-    reading = wording.plain(prose.without_empty_label(text) + aside)
+    reading = wording.plain(prose.without_empty_label(text) + (_aside(observation) if observation else ""))
     context = wording.context(engram.title, headings)
+    stands_alone = observation is not None or prose.is_brief(engram)
     for piece in filter(prose.is_more_than_a_label, wording.pieces(reading)):
-        yield Statement(engram, collapse(text), piece, context, *place)
+        yield Statement(engram, collapse(text), piece, context, *place, stands_alone)
 
 
 def _observations(engram: Engram) -> Iterator[Statement]:
@@ -89,7 +96,7 @@ def _observations(engram: Engram) -> Iterator[Statement]:
         if _stands(observation) and not any(map(lexicon.NOT_IN_FORCE.search, sections)):
             end_column = len(engram.lines[observation.end_line - 1].rstrip()) + 1
             place = (observation.line, observation.column, observation.end_line, end_column)
-            yield from _statements(engram, observation.text, sections, place, _aside(observation))
+            yield from _statements(engram, observation.text, sections, place, observation)
 
 
 def _aside(observation: Observation) -> str:

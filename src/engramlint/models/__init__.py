@@ -17,7 +17,7 @@ from . import catalog, store
 from .catalog import EMBEDDER, STOCK, TUNED, model_dir
 from .errors import DamagedModelError, ModelError, UnbuiltModelError
 from .store import Facts, Progress, disk_used, remove
-from .tuning import read_adapter
+from .tuning import Blend, read_adapter
 
 if TYPE_CHECKING:
     from .tensors import Floats
@@ -31,6 +31,7 @@ __all__ = [
     "Judge",
     "ModelError",
     "UnbuiltModelError",
+    "blend",
     "calibration",
     "device",
     "disk_used",
@@ -43,6 +44,7 @@ __all__ = [
     "model_dir",
     "precision",
     "pull",
+    "reader_ids",
     "remove",
 ]
 
@@ -81,12 +83,28 @@ def judge_id(name: str = TUNED) -> str:
         return f"{folder.name}-absent"  # Loading it will say what to do.
 
 
+def reader_ids(name: str = TUNED) -> tuple[str, str]:
+    """As `judge_id`, for the logits of the first and the second reader. The first's outlast a new second."""
+    whole = judge_id(name)
+    if name != TUNED:
+        return whole, f"{whole}-second"
+    adapter = read_adapter()
+    first = f"{catalog.tuned_name(adapter._replace(second=None))}-{catalog.fingerprint(adapter.exits)}"
+    return first, f"{catalog.tuned_name(adapter)}-second"
+
+
 def calibration(name: str = TUNED) -> tuple[float, float]:
     """Scale and shift, such that the probability is sigmoid(scale * logit + shift)."""
     if name != TUNED:
         return 1.0, 0.0
     adapter = read_adapter()
     return adapter.scale, adapter.shift
+
+
+def blend(name: str = TUNED) -> Blend | None:
+    """When a judge asks its second reader, and how the answer counts. None if it has only one."""
+    second = read_adapter().second if name == TUNED else None
+    return second.blend if second else None
 
 
 def is_built(name: str) -> bool:
@@ -116,8 +134,13 @@ def load_embedder(*, download: bool, progress: Progress = terminal.say) -> Embed
     return embedder.Embedder(folder)
 
 
-def load_judge(name: str = TUNED, *, download: bool, progress: Progress = terminal.say) -> Judge:
-    """`tuned`, `stock` or the name of an exported model. `download` is as for `load_embedder`."""
+def load_judge(
+    name: str = TUNED, *, download: bool, progress: Progress = terminal.say, second: bool = False
+) -> Judge:
+    """`tuned`, `stock` or the name of an exported model. `download` is as for `load_embedder`.
+
+    `second` gives the second reader of a judge that has a `blend`.
+    """
     if name == EMBEDDER:
         raise ModelError("the embedder is not a judge; use `tuned`, `stock` or the name of an exported model")
     folder, facts = _provide(name, download, progress)
@@ -125,8 +148,11 @@ def load_judge(name: str = TUNED, *, download: bool, progress: Progress = termin
         from .exported import ExportedJudge
 
         return ExportedJudge(folder, facts)
+    from .deberta import LARGE
     from .judge import SegmentedJudge
 
+    if second:
+        return SegmentedJudge(folder / catalog.SECOND_FOLDER, size=LARGE)
     return SegmentedJudge(folder, read_adapter().exits if name == TUNED else ())
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from . import deberta, modernbert, table
-from .catalog import EMBEDDER_CHECKPOINT, JUDGE_CHECKPOINT
+from .catalog import EMBEDDER_CHECKPOINT, JUDGE_CHECKPOINT, SECOND_CHECKPOINT, SECOND_FOLDER, Checkpoint
 from .download import fetch
 from .embedder import Embedder
 from .errors import ModelError, summary
@@ -18,7 +19,7 @@ from .samples import CALIBRATION, EMBEDDER_KNOWN, STOCK_KNOWN
 from .selfcheck import scores_agree, vectors_agree
 from .store import Facts, Progress, sha256
 from .tensors import Tensors
-from .tuning import Adapter
+from .tuning import Adapter, Exit, Second
 from .vocabulary import write_vocabulary
 
 
@@ -48,33 +49,56 @@ def build_embedder(folder: Path, say: Progress) -> Facts:
 
 def build_judge(folder: Path, say: Progress, adapter: Adapter | None = None) -> Facts:
     """The stock judge, or the tuned one if an adapter is given."""
-    exits, known = (adapter.exits, adapter.known) if adapter else ((), STOCK_KNOWN)
-    updates = _adapter_weights(adapter) if adapter else None
-    checkpoint = Tensors(fetch(JUDGE_CHECKPOINT, "model.safetensors", say))
-    tokenizer = fetch(JUDGE_CHECKPOINT, "tokenizer.json", say)
+    second = adapter.second if adapter else None
+    readers = [
+        _Reader(folder, JUDGE_CHECKPOINT, deberta.BASE, adapter, adapter.exits if adapter else (), say)
+    ]
+    if second:
+        readers.append(_Reader(folder / SECOND_FOLDER, SECOND_CHECKPOINT, deberta.LARGE, second, (), say))
     say("building the judge (once)")
-    write_vocabulary(tokenizer, folder)
-    checkpoint.copy(deberta.TABLE, folder / table.FILE)
-    network = deberta.Deberta(checkpoint, updates, [item.layers for item in exits])
-
-    try:
-        network.write(folder, observed)
-    except (KeyError, ValueError) as error:
-        raise ModelError(
-            f"the adapter lacks a tensor or has one of the wrong shape ({summary(error)}); write it again"
-        ) from error
-    judge = SegmentedJudge(folder, exits)
-    statistics = channel_statistics(run for ids in judge.encode(CALIBRATION) for run in judge.outputs(ids))
-    del judge  # It maps the files that are about to be rewritten.
-
-    def holds() -> bool:
-        logits = SegmentedJudge(folder, exits).logits([(item.a, item.b) for item in known], early_exit=False)
-        return scores_agree(logits, [item.logit for item in known])
-
-    return first_that_holds("judge", lambda way: network.write(folder, way), Int8(statistics), holds, say)
+    precisions = {reader.build(say)["precision"] for reader in readers}
+    return {"precision": "fp32" if "fp32" in precisions else "int8"}
 
 
-def _adapter_weights(adapter: Adapter) -> Tensors:
+class _Reader:
+    """Downloads when it is made, so that a failure comes before any building."""
+
+    def __init__(
+        self,
+        folder: Path,
+        source: Checkpoint,
+        size: deberta.Size,
+        adapter: Adapter | Second | None,
+        exits: Sequence[Exit],
+        say: Progress,
+    ) -> None:
+        self._folder, self._known = folder, adapter.known if adapter else STOCK_KNOWN
+        self._open = partial(SegmentedJudge, folder, exits, size)
+        updates = _adapter_weights(adapter) if adapter else None
+        self._checkpoint = Tensors(fetch(source, "model.safetensors", say))
+        self._tokenizer = fetch(source, "tokenizer.json", say)
+        self._network = deberta.Deberta(self._checkpoint, size, updates, [item.layers for item in exits])
+
+    def build(self, say: Progress) -> Facts:
+        self._folder.mkdir(exist_ok=True)
+        write_vocabulary(self._tokenizer, self._folder)
+        self._checkpoint.copy(deberta.TABLE, self._folder / table.FILE)
+        write = partial(self._network.write, self._folder)
+        try:
+            write(observed)
+        except (KeyError, ValueError) as error:
+            raise ModelError(
+                f"the adapter lacks a tensor or has one of the wrong shape ({summary(error)}); write it again"
+            ) from error
+        statistics = channel_statistics(self._open().outputs_by_segment(CALIBRATION))
+        return first_that_holds("judge", write, Int8(statistics), self._holds, say)
+
+    def _holds(self) -> bool:
+        logits = self._open().logits([(item.a, item.b) for item in self._known], early_exit=False)
+        return scores_agree(logits, [item.logit for item in self._known])
+
+
+def _adapter_weights(adapter: Adapter | Second) -> Tensors:
     advice = "correct ENGRAMLINT_ADAPTER_DIR or reinstall engramlint"
     if not adapter.known:
         raise ModelError(f"the adapter in {adapter.weights.parent} lists no known scores; {advice}")

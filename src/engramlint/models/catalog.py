@@ -15,6 +15,7 @@ EMBEDDER = "embedder"
 TUNED = "tuned"
 STOCK = "stock"
 BUILT_IN = (EMBEDDER, TUNED, STOCK)
+SECOND_FOLDER = "second"
 
 # Raise this with any change to graphs, quantization, samples or tokenization: it retires builds and scores.
 RECIPE = 3
@@ -32,6 +33,14 @@ JUDGE_CHECKPOINT = Checkpoint(
     {
         "tokenizer.json": "e23095eb61ba944c7be3a5d3e8ec19e37ce7ced0daa03550bde03e83c21b3f8a",
         "model.safetensors": "7c8e29f1115986d032e92b0fbaa0bdef1062a46f658b08705f237c05014a8541",
+    },
+)
+SECOND_CHECKPOINT = Checkpoint(
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+    "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
+    {
+        "tokenizer.json": "7aa118770f066a74530d161c7d0b994d0629cc0ff3a0df213f184192773f960a",
+        "model.safetensors": "c03cd208bf920b4fbbb182a0535859a566e8acc3477d2b536bf87b769978524b",
     },
 )
 EMBEDDER_CHECKPOINT = Checkpoint(
@@ -57,16 +66,17 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(repr((RECIPE, *parts)).encode()).hexdigest()[:12]
 
 
-def tuned_folder(adapter: Adapter) -> Path:
+def tuned_name(adapter: Adapter) -> str:
     # Thresholds and calibration are applied at run time, so they are no part of a build's name.
     cuts = [item.layers for item in adapter.exits]
-    return model_dir() / f"{TUNED}-{fingerprint(JUDGE_CHECKPOINT.revision, adapter.weights_sha256, cuts)}"
+    second = (SECOND_CHECKPOINT.revision, adapter.second.weights_sha256) if adapter.second else ()
+    return f"{TUNED}-{fingerprint(JUDGE_CHECKPOINT.revision, adapter.weights_sha256, cuts, *second)}"
 
 
 def folder_of(name: str) -> Path:
     """The folder of a model's current build, whether or not it exists."""
     if name == TUNED:
-        return tuned_folder(read_adapter())
+        return model_dir() / tuned_name(read_adapter())
     if name in BUILT_IN:
         checkpoint = EMBEDDER_CHECKPOINT if name == EMBEDDER else JUDGE_CHECKPOINT
         return model_dir() / f"{name}-{fingerprint(checkpoint.revision)}"

@@ -1,11 +1,11 @@
-"""The judge's graph: DeBERTa-v3 over one unpadded sequence, cut into segments at the early exits."""
+"""A reader's graph: DeBERTa-v3 over one unpadded sequence, cut into segments."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,24 @@ from .linear import Linear, exact
 from .tensors import Floats, Tensors
 from .tuning import LAYERS
 
-WIDTH, HEADS, HEAD_WIDTH = 768, 12, 64
+HEAD_WIDTH = 64
 TABLE = "deberta.embeddings.word_embeddings.weight"
 _EPSILON = 1e-7
 _BUCKETS, _POSITIONS = 256, 512
 _CONTRADICTION = 2
+
+
+class Size(NamedTuple):
+    layers: int
+    width: int
+    longest_segment: int
+
+    def ends(self, exits: Sequence[int]) -> list[int]:
+        """The layer after which each segment ends. A build holds one segment at a time in floats."""
+        return sorted({*exits, *range(self.layers, 0, -self.longest_segment)})
+
+
+BASE, LARGE = Size(LAYERS, 768, LAYERS), Size(24, 1024, 4)
 
 
 def segment_path(folder: Path, number: int) -> Path:
@@ -44,31 +57,37 @@ def position_inputs(length: int) -> dict[str, NDArray[Any]]:
 class Deberta:
     """The checkpoint, with an adapter's low-rank updates, head and exits if there is one."""
 
-    def __init__(self, checkpoint: Tensors, adapter: Tensors | None = None, cuts: Sequence[int] = ()) -> None:
+    def __init__(
+        self, checkpoint: Tensors, size: Size, adapter: Tensors | None, exits: Sequence[int]
+    ) -> None:
+        self._size = size
+        self._heads = size.width // HEAD_WIDTH
         self._checkpoint = checkpoint
         self._adapter = adapter
-        self._cuts = cuts
+        self._exits = exits
         rows = checkpoint["deberta.encoder.rel_embeddings.weight"]
         gain, bias = self._parameters("deberta.encoder.LayerNorm")
         rows = (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + _EPSILON)
         self._positions = rows * gain + bias
 
     def write(self, folder: Path, linear: Linear) -> None:
-        for number, (first, end) in enumerate(pairwise([0, *self._cuts, LAYERS])):
+        layers, width, _ = self._size
+        for number, (first, end) in enumerate(pairwise([0, *self._size.ends(self._exits)])):
             with write_graph(segment_path(folder, number)) as graph:
-                x = graph.input("states", "float32", ["tokens", WIDTH])
+                x = graph.input("states", "float32", ["tokens", width])
                 graph.input("start", "int64", [1])
                 graph.input("end", "int64", [1])
                 index = graph.input("index", "int32", ["tokens", "tokens"])
-                index = graph.op("Expand", index, np.array([HEADS, 1, 1], np.int64))
+                index = graph.op("Expand", index, np.array([self._heads, 1, 1], np.int64))
                 if first == 0:
                     x = self._norm(graph, "deberta.embeddings.LayerNorm", x)
                 for layer in range(first, end):
                     x = self._layer(graph, linear, layer, x, index)
-                if end < LAYERS:
-                    graph.output("next", x, ["tokens", WIDTH])
-                logit = self._exit(graph, end, x) if end < LAYERS else self._head(graph, x)
-                graph.output("logit", graph.reshape(logit, 1), [1])
+                if end < layers:
+                    graph.output("next", x, ["tokens", width])
+                if end == layers or end in self._exits:
+                    logit = self._exit(graph, end, x) if end < layers else self._head(graph, x)
+                    graph.output("logit", graph.reshape(logit, 1), [1])
 
     def _parameters(self, name: str) -> tuple[Floats, Floats]:
         weight = self._checkpoint[f"{name}.weight"]
@@ -87,7 +106,7 @@ class Deberta:
             return linear(graph, name, value, *self._parameters(name), gelu=gelu)
 
         # The head reads only the first token, so the last layer computes no other.
-        first_only = layer == LAYERS - 1
+        first_only = layer == self._size.layers - 1
         context = self._attention(graph, linear, f"{prefix}.attention.self", x, index, first_only=first_only)
         if first_only:
             x = graph.slice(x, 0, 0, 1)
@@ -103,17 +122,17 @@ class Deberta:
         (wq, bq), (wk, bk), (wv, bv) = (
             self._parameters(f"{name}.{part}_proj") for part in ("query", "key", "value")
         )
-        scale = np.float32((3 * HEAD_WIDTH) ** -0.5)
+        heads, scale = self._heads, np.float32((3 * HEAD_WIDTH) ** -0.5)
         wq, bq = wq * scale, bq * scale
         fused = linear(graph, name, x, np.concatenate([wq, wk, wv]), np.concatenate([bq, bk, bv]))
-        fused = graph.op("Transpose", graph.reshape(fused, -1, 3 * HEADS, HEAD_WIDTH), perm=[1, 0, 2])
-        query, key, value = (graph.slice(fused, 0, part * HEADS, (part + 1) * HEADS) for part in range(3))
+        fused = graph.op("Transpose", graph.reshape(fused, -1, 3 * heads, HEAD_WIDTH), perm=[1, 0, 2])
+        query, key, value = (graph.slice(fused, 0, part * heads, (part + 1) * heads) for part in range(3))
         if first_only:
             query, index = graph.slice(query, 1, 0, 1), graph.slice(index, 1, 0, 1)
 
         def positions(weight: Floats, bias: Floats) -> str:
             # These do not depend on the text: project them now, and take the rows in reach at run time.
-            table = (self._positions @ weight.T + bias).reshape(-1, HEADS, HEAD_WIDTH).transpose(1, 0, 2)
+            table = (self._positions @ weight.T + bias).reshape(-1, heads, HEAD_WIDTH).transpose(1, 0, 2)
             return graph.op("Slice", table, "start", "end", np.array([1], np.int64))
 
         def products(left: str, right: str) -> str:
@@ -123,7 +142,7 @@ class Deberta:
         from_position = graph.op("GatherElements", products(positions(wq, bq), key), index, axis=1)
         scores = graph.op("Add", graph.op("Add", products(query, key), to_position), from_position)
         context = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), value)
-        return graph.reshape(graph.op("Transpose", context, perm=[1, 0, 2]), -1, WIDTH)
+        return graph.reshape(graph.op("Transpose", context, perm=[1, 0, 2]), -1, self._size.width)
 
     def _own(self, graph: Graph, name: str, x: str) -> str:
         """A linear map that exists only in the adapter."""

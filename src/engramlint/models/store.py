@@ -81,7 +81,7 @@ def install(folder: Path, build: Callable[[Path], Facts], say: Progress, *, repl
         try:
             staged.mkdir(parents=True)
             facts = build(staged)
-            files = {path.name: _seal(path) for path in sorted(staged.iterdir())}
+            files = {path.relative_to(staged).as_posix(): _seal(path) for path in _files(staged)}
             _write_manifest(staged, {"facts": facts, "files": files})
             if folder.exists():
                 folder.rename(scratch / "old")
@@ -142,16 +142,20 @@ def disk_used() -> int:
     total = 0
     for folder in _builds():
         with suppress(OSError):
-            total += sum(path.stat().st_size for path in folder.iterdir())
+            total += sum(path.stat().st_size for path in _files(folder))
     return total
 
 
 def write_failure(error: OSError, place: object, variable: str) -> ModelError:
     if error.errno in FULL_DISK:
-        return ModelError(f"the disk that holds {place} is full; free 2 GB or set {variable} to another disk")
+        return ModelError(f"the disk that holds {place} is full; free 4 GB or set {variable} to another disk")
     return ModelError(
         f"cannot write to {place} ({error.strerror or summary(error)}); set {variable} to a writable folder"
     )
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def _builds() -> list[Path]:

@@ -14,6 +14,8 @@ _WIDTH = {"F16": 2, "BF16": 2, "F32": 4}
 
 
 def widen(raw: bytes, dtype: str) -> Floats:
+    if dtype == "I8":
+        return np.frombuffer(raw, np.int8).astype(np.float32)
     if dtype == "BF16":
         return (np.frombuffer(raw, "<u2").astype(np.uint32) << np.uint32(16)).view(np.float32)
     return np.frombuffer(raw, f"<f{_WIDTH[dtype]}").astype(np.float32)
@@ -35,11 +37,13 @@ class Tensors:
         return name in self._header
 
     def __getitem__(self, name: str) -> Floats:
+        """A matrix in 8 bits comes with the size of a step, in `NAME.step`."""
         entry = self._header[name]
         begin, end = entry["data_offsets"]
         with self._path.open("rb") as file:
             file.seek(self._start + begin)
-            return widen(file.read(end - begin), entry["dtype"]).reshape(entry["shape"])
+            values = widen(file.read(end - begin), entry["dtype"]).reshape(entry["shape"])
+        return values * self[f"{name}.step"] if entry["dtype"] == "I8" else values
 
     def copy(self, name: str, target: Path) -> None:
         """Write a tensor's raw bytes to a file, without holding them in memory."""

@@ -27,6 +27,8 @@ def try_models(root: Path, settings: Settings) -> str:
         models.load_embedder(download=False).embed(_PROBE)
         for judge in needed_models(settings)[1:]:
             models.load_judge(judge, download=False).logits([_PROBE])
+            if models.blend(judge):
+                models.load_judge(judge, download=False, second=True).logits([_PROBE])
     except (models.ModelError, ImportError) as error:
         # That a model is missing must not hide why its download failed.
         if all(map(models.is_built, needed_models(settings))):
