@@ -18,7 +18,7 @@ from engramlint.models.tuning import Blend, read_adapter
 from recipe import READERS, Recipe
 
 THRESHOLD = KEYS["evolve.threshold"].default
-FALSE_ALARMS = {"first": 0.0105, "second": 0.0125}
+FALSE_ALARMS = {"first": 0.0105, "second": 0.0085}
 """The share of compatible pairs that may reach the threshold. For the second, only written ones count."""
 EXIT_LOSS = 0.005
 """The share of found contradictions that each exit may discard, in either order."""
