@@ -27,7 +27,7 @@ def measure(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "mode", "least_found", "most_false"),
-    [("dev", "full", 55, 15), ("memories", "full", 54, 4), ("test", "lite", 24, 4)],
+    [("dev", "full", 62, 6), ("memories", "full", 60, 3), ("test", "lite", 24, 4)],
 )
 def test_recall_and_false_alarms(measure, name, mode, least_found, most_false):
     counts, _, _ = measure(name, mode)

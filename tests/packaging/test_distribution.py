@@ -44,6 +44,10 @@ def test_the_wheel_holds_the_package_and_the_rules_and_nothing_else(unpacked):
     assert [path.name for path in unpacked.iterdir() if path.suffix != ".dist-info"] == ["engramlint"]
 
 
+def test_the_adapters_take_at_most_ten_megabytes(unpacked):
+    assert sum(path.stat().st_size for path in (unpacked / "engramlint/models/adapter").iterdir()) <= 10e6
+
+
 def test_the_wheel_runs_away_from_the_checkout(unpacked, vault):
     def run(*arguments):
         environment = os.environ | {"PYTHONPATH": str(unpacked), "PYTHONUTF8": "1"}
