@@ -149,3 +149,23 @@ def test_every_statement_lies_inside_the_file(text):
     for statement in statements(text, "all"):
         assert 1 <= statement.line <= statement.end_line <= text.count("\n") + 1
         assert statement.reading
+
+
+@pytest.mark.parametrize(
+    ("box", "column"),
+    [
+        ("!!! note\n    {}", 5),
+        ('???+ warning inline end "Mind this"\n    {}', 5),
+        (":::tip Mind this\n{}\n:::", 1),
+        ("::::{{note}}\n{}\n::::", 1),
+        ("> [!NOTE]\n> {}", 3),
+    ],
+)
+def test_the_marker_of_an_admonition_is_no_part_of_its_statement(box, column):
+    claim = "The kiln runs on gas."
+    found = statements(box.format(claim) + "\n")
+    assert [(one.text, one.line, one.column) for one in found] == [(claim, 2, column)]
+
+
+def test_a_claim_after_exclamation_marks_is_no_admonition():
+    assert len(statements("!!! The kiln must never run unattended\n")) == 1

@@ -23,6 +23,10 @@ _LABEL = lazy(r"(?:\*\*|__)([^*_]{1,50}?)(?::(?:\*\*|__)|(?:\*\*|__):)\s*|([A-ZÃ
 _CLAIM_LABEL = lazy(r"\W*(?:statement|rule|decision|policy|regel|entscheidung)[*_]*:", re.IGNORECASE)
 _CODE = lazy(r"`[^`]*+`|\S+://\S+|[\w.~-]*+/[\w./*-]++")
 _RELATION = lazy(r"""(?:[\w-]+|"[^"]+"):{0,2} \[\[""")
+# The edge of an admonition in MkDocs, Docusaurus or MyST, or of a callout in Obsidian or on GitHub.
+_BOX_MARKER = lazy(
+    r'(?:!!!|\?\?\?\+?) ?[\w-]++(?: inline(?: end)?)?(?: ".*")?|:{3,}+(?: ?[\w{].*)?|\[!\w++\][+-]?'
+)
 _TAG = lazy(r"(?<!\S)#([\w-]+)")
 
 
@@ -98,13 +102,16 @@ def _with_lead_ins(blocks: tuple[Block, ...]) -> Iterator[tuple[Block, tuple[str
 
 def _labelled_parts(block: Block) -> Iterator[tuple[int, int]]:
     """A paragraph of `**Label**: text` lines is that many parts. Some labels say that theirs is no claim."""
-    starts, offset = [], 0
+    spans: list[tuple[int, int]] = []
+    offset = 0
     for line in block.lines:
-        if not offset or (line.startswith(("**", "__")) and _LABEL.match(line)):
-            starts.append(offset)
+        if not _BOX_MARKER.fullmatch(line.strip()):
+            goes_on = spans and spans[-1][1] == offset - 1
+            is_labelled = line.startswith(("**", "__")) and _LABEL.match(line)
+            spans.append((spans.pop()[0] if goes_on and not is_labelled else offset, offset + len(line)))
         offset += len(line) + 1
     text = block.text
-    for start, end in zip(starts, [*(start - 1 for start in starts[1:]), len(text)], strict=True):
+    for start, end in spans:
         label = _LABEL.match(text, start, end)
         if not label or not _holds_no_claims(label[1] or label[2]):
             yield start, end
