@@ -93,6 +93,17 @@ def test_workers_end_quietly_with_the_run(vault, how):
             os.killpg(process.pid, signal.SIGKILL)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+@pytest.mark.parametrize("side", ["after_in_child", "after_in_parent"])
+def test_ctrl_c_while_a_worker_starts_ends_the_run_quietly(vault, side):
+    vault.write(NOTES)
+    interrupt = f"import os, signal; os.register_at_fork({side}=lambda: os.killpg(0, signal.SIGINT))"
+    command = [sys.executable, "-c", interrupt + SLOW_WORKERS]
+    done = subprocess.run(command, start_new_session=True, capture_output=True, timeout=60, check=False)
+    assert b"Traceback" not in done.stderr
+    assert done.returncode == 130
+
+
 def test_commit_days_do_not_depend_on_the_user_s_git_settings(vault, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-02-03T12:00:00Z")
     vault.write({"n[o]tes/a.md": "A", "notes/b.md": "B"}).commit()

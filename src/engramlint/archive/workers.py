@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from engramlint.archive.engram import Domain
 from engramlint.archive.parse import read_fields
@@ -19,20 +20,33 @@ def parse_all(jobs: list[Job]) -> Iterator[Record]:
     """What the workers do not deliver is parsed here."""
     done = 0
     if (workers := _worth_starting(jobs)) > 1:
-        import multiprocessing
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+        from concurrent.futures import BrokenExecutor
 
-        _forked_jobs[:] = jobs
-        try:
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
-                for record in pool.map(_parse_forked, range(len(jobs)), chunksize=100):
-                    done += 1
-                    yield record
-        except (OSError, BrokenExecutor, NotImplementedError):
-            pass
-        finally:
-            _forked_jobs.clear()
+        with suppress(OSError, BrokenExecutor, NotImplementedError):
+            for record in _parse_in_workers(jobs, workers):
+                done += 1
+                yield record
     yield from (record_of(read_fields(*job)) for job in jobs[done:])
+
+
+def _parse_in_workers(jobs: list[Job], workers: int) -> Iterator[Record]:
+    import multiprocessing
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+    _forked_jobs[:] = jobs
+    # Ctrl-C waits until the workers are forked: in a fork's callbacks, Python would print it and go on.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        try:
+            records = pool.map(_parse_forked, range(len(jobs)), chunksize=100)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield from records
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _forked_jobs.clear()
 
 
 def _worth_starting(jobs: list[Job]) -> int:
