@@ -104,6 +104,22 @@ def test_ctrl_c_while_a_worker_starts_ends_the_run_quietly(vault, side):
     assert done.returncode == 130
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+def test_a_second_ctrl_c_while_the_workers_finish_does_not_hang(vault):
+    vault.write(NOTES)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen([sys.executable, "-c", SLOW_WORKERS], start_new_session=True, **pipes)
+    try:
+        for _ in range(2):
+            process.stdout.readline()
+            os.killpg(process.pid, signal.SIGINT)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        assert process.returncode == 130
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
 def test_commit_days_do_not_depend_on_the_user_s_git_settings(vault, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-02-03T12:00:00Z")
     vault.write({"n[o]tes/a.md": "A", "notes/b.md": "B"}).commit()

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from engramlint.archive.engram import Domain
 from engramlint.archive.parse import read_fields
@@ -31,22 +31,29 @@ def parse_all(jobs: list[Job]) -> Iterator[Record]:
 
 def _parse_in_workers(jobs: list[Job], workers: int) -> Iterator[Record]:
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     _forked_jobs[:] = jobs
-    # Ctrl-C waits until the workers are forked: in a fork's callbacks, Python would print it and go on.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        try:
+        with _ctrl_c_held():  # In a fork's callbacks, Python would print it and go on.
             records = pool.map(_parse_forked, range(len(jobs)), chunksize=100)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         yield from records
     finally:
-        pool.shutdown(cancel_futures=True)
-        _forked_jobs.clear()
+        with _ctrl_c_held():  # After half a shutdown, the exit would wait for the workers forever.
+            pool.shutdown(cancel_futures=True)
+            _forked_jobs.clear()
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    import signal
+
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _worth_starting(jobs: list[Job]) -> int:
