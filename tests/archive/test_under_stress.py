@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import date
 
 import pytest
@@ -76,48 +76,48 @@ read_fields = workers.read_fields
 workers.read_fields = lambda *job: print(flush=True) or time.sleep(0.3) or read_fields(*job)
 sys.exit(main(["check"]))
 """
+needs_workers = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
-@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
-def test_workers_end_quietly_with_the_run(vault, how):
+@contextmanager
+def slow_check(vault, prelude=""):
     vault.write(NOTES)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen([sys.executable, "-c", SLOW_WORKERS], start_new_session=True, **pipes)
+    command = [sys.executable, "-c", prelude + SLOW_WORKERS]
+    process = subprocess.Popen(command, start_new_session=True, **pipes)
     try:
-        process.stdout.readline()
-        os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        yield process
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+@needs_workers
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_workers_end_quietly_with_the_run(vault, how):
+    with slow_check(vault) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+
+
+@needs_workers
 @pytest.mark.parametrize("side", ["after_in_child", "after_in_parent"])
 def test_ctrl_c_while_a_worker_starts_ends_the_run_quietly(vault, side):
-    vault.write(NOTES)
     interrupt = f"import os, signal; os.register_at_fork({side}=lambda: os.killpg(0, signal.SIGINT))"
-    command = [sys.executable, "-c", interrupt + SLOW_WORKERS]
-    done = subprocess.run(command, start_new_session=True, capture_output=True, timeout=60, check=False)
-    assert b"Traceback" not in done.stderr
-    assert done.returncode == 130
+    with slow_check(vault, interrupt) as process:
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        assert process.returncode == 130
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+@needs_workers
 def test_a_second_ctrl_c_while_the_workers_finish_does_not_hang(vault):
-    vault.write(NOTES)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen([sys.executable, "-c", SLOW_WORKERS], start_new_session=True, **pipes)
-    try:
+    with slow_check(vault) as process:
         for _ in range(2):
             process.stdout.readline()
             os.killpg(process.pid, signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=60)[1]
         assert process.returncode == 130
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_commit_days_do_not_depend_on_the_user_s_git_settings(vault, monkeypatch):
